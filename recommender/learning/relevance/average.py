@@ -1,0 +1,20 @@
+"""The paper's floor: the mean answer, whatever the pair."""
+
+import numpy as np
+
+from recommender.learning.model import State
+from recommender.learning.progress import Progress
+from recommender.learning.relevance.base import Answers, Features, Prediction, RelevanceModel, RelevanceParams
+from recommender.learning.relevance.tables import Table
+
+
+class Average(RelevanceModel):
+    @classmethod
+    def fit(
+        cls, features: Features, answers: Answers, params: RelevanceParams, progress: Progress
+    ) -> tuple[dict[str, Table], State]:
+        return {}, {"mean": answers.scored().scores.mean(keepdims=True)}
+
+    def read(self, values: np.ndarray, tags: np.ndarray, raters: np.ndarray | None) -> Prediction:
+        rating = np.repeat(self.weights["mean"], len(tags))
+        return Prediction(rating, (rating - 1) / 4)

@@ -1,0 +1,136 @@
+"""What a relevance model learns from, and what it has to do.
+
+    params = model_class.params_type(...)
+    features = compute_features(evidence, [params], cache, progress)  # slow, and holds no answers
+    model = model_class.train(features, answers, params, progress)    # once for each fold
+    model.predict(items, tags, raters)
+    model.genome(progress)                                            # items by `model.surveyed`
+
+`features.save()` and `model.save()` give states, and `Features.load` and `model_class.load` take them
+back. A loaded model needs neither the features nor the evidence, and neither torch nor the encoder.
+"""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from recommender.learning.model import Model, NotEnoughData, Params, State
+from recommender.learning.packing import nest, unnest
+from recommender.learning.progress import Progress
+from recommender.learning.relevance.encoder import Cache
+from recommender.learning.relevance.evidence import NOT_SURE, UNKNOWN, Answers, Evidence
+from recommender.learning.relevance.features import Features, Needs, compute_features
+from recommender.learning.relevance.tables import Table, pack_tables, unpack_tables, values_at, values_on_grid
+
+__all__ = [
+    "MIN_ANSWERS",
+    "NOT_SURE",
+    "UNKNOWN",
+    "Answers",
+    "Cache",
+    "Evidence",
+    "Features",
+    "Prediction",
+    "RelevanceModel",
+    "RelevanceParams",
+    "compute_features",
+]
+
+MIN_ANSWERS = 20
+PAIRS_AT_ONCE = 65_536
+
+
+class RelevanceParams(Params):
+    def needs(self) -> Needs:
+        return Needs()
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """Finite float32 arrays, one entry a pair."""
+
+    rating: np.ndarray  # 1 to 5: the guess with the least absolute error
+    relevance: np.ndarray  # 0 to 1: the expected answer; RMSE is measured on 1 + 4 * relevance
+    disagreement: np.ndarray | None = None  # the standard deviation of an answer, in points
+    distribution: np.ndarray | None = None  # pairs by five: the chance of each answer
+
+
+@dataclass(frozen=True)
+class RelevanceModel(Model):
+    """Answers for every item and tag of the evidence, whether anyone rated it or not."""
+
+    params_type: ClassVar[type[RelevanceParams]] = RelevanceParams
+    personalises: ClassVar[bool] = False
+    # For a report: a group of features in words, and the parameters that leave it out.
+    ablations: ClassVar[dict[str, dict[str, Any]]] = {}
+
+    shape: tuple[int, int]  # the evidence's numbers of items and tags
+    surveyed: np.ndarray  # the tags that have an answer, even if only "not sure", in rising order
+    tables: dict[str, Table]  # the model's inputs
+    weights: State  # what it makes of them
+
+    @classmethod
+    def train(cls, features: Features, answers: Answers, params: Any, progress: Progress) -> Self:
+        """`params` is an instance of `params_type`. Pass the "not sure" answers too."""
+        if (scored := len(answers.scored())) < MIN_ANSWERS:
+            raise NotEnoughData(
+                f"Training needs at least {MIN_ANSWERS} survey answers with a score, and there are {scored}. "
+                "Run a study, or import answers."
+            )
+        progress.fact("absent", features.absent)
+        tables, weights = cls.fit(features, answers, params, progress)
+        return cls((features.items, features.tags), np.unique(answers.tags), tables, weights)
+
+    @classmethod
+    @abstractmethod
+    def fit(
+        cls, features: Features, answers: Answers, params: Any, progress: Progress
+    ) -> tuple[dict[str, Table], State]:
+        """The model's `tables` and `weights`."""
+
+    @abstractmethod
+    def read(self, values: np.ndarray, tags: np.ndarray, raters: np.ndarray | None) -> Prediction:
+        """The prediction for pairs that have these values, a column for each of `tables`."""
+
+    def predict(self, items: np.ndarray, tags: np.ndarray, raters: np.ndarray | None = None) -> Prediction:
+        """For any number of pairs. An item or a tag that is newer than the model goes in as UNKNOWN.
+
+        A rater who is UNKNOWN, or gave no answer in training, gets the prediction for people at large,
+        as does everyone unless the model `personalises`.
+        """
+        items, tags = np.asarray(items, np.int64), np.asarray(tags, np.int64)
+        parts = []
+        for start in range(0, max(len(items), 1), PAIRS_AT_ONCE):
+            part = slice(start, start + PAIRS_AT_ONCE)
+            values = values_at(self.tables, items[part], tags[part])
+            parts.append(self.read(values, tags[part], None if raters is None else np.asarray(raters)[part]))
+        fields = zip(*(vars(part).values() for part in parts), strict=True)
+        return Prediction(*(None if f[0] is None else np.concatenate(f, dtype=np.float32) for f in fields))  # type: ignore[arg-type]
+
+    def genome(self, progress: Progress, tags: np.ndarray | None = None) -> np.ndarray:
+        """`predict`'s relevance, as float16, of every item against `tags`, by default `surveyed`.
+
+        It is no part of the saved state: folds have no use for it, and it can be larger than the rest.
+        """
+        tags = self.surveyed if tags is None else np.asarray(tags, np.int64)
+        genome = np.empty((self.shape[0], len(tags)), np.float16)
+        height = max(1, 2 * PAIRS_AT_ONCE // max(len(tags), 1))
+        for start in range(0, len(genome), height):
+            progress.step(start / len(genome), "Scoring every item against every tag")
+            items = np.arange(start, min(start + height, len(genome)))
+            prediction = self.read(values_on_grid(self.tables, items, tags), np.tile(tags, len(items)), None)
+            genome[items] = prediction.relevance.reshape(len(items), len(tags))
+        return genome
+
+    def save(self) -> State:
+        state = {"shape": np.array(self.shape), "surveyed": self.surveyed}
+        weights = {name: np.ascontiguousarray(array) for name, array in self.weights.items()}
+        return state | nest("tables", pack_tables(self.tables)) | nest("weights", weights)
+
+    @classmethod
+    def load(cls, state: State) -> Self:
+        items, tags = state["shape"].tolist()
+        tables = unpack_tables(unnest("tables", state))
+        return cls((items, tags), state["surveyed"], tables, unnest("weights", state))

@@ -1,0 +1,76 @@
+"""Everything that is drawn from the evidence alone: computed once, for all folds and all models."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from recommender.learning.model import NotEnoughData, State
+from recommender.learning.packing import nest, pack_json, unnest, unpack_json
+from recommender.learning.progress import Progress
+from recommender.learning.relevance.encoder import Cache
+from recommender.learning.relevance.evidence import Evidence
+from recommender.learning.relevance.paper_features import paper_features
+from recommender.learning.relevance.tables import Table, pack_tables, unpack_tables
+from recommender.learning.relevance.words import WordCounts, count_words
+
+
+@dataclass(frozen=True)
+class Needs:
+    """The features that a model, with its parameters, asks for."""
+
+    paper: bool = False
+    extended: bool = False
+    encoder: str = ""  # a name or a folder; "" for none
+
+
+@dataclass(frozen=True)
+class Features:
+    """Tables and views have a last, blank row beyond the evidence's, which UNKNOWN indexes."""
+
+    items: int
+    tags: int
+    absent: list[str]  # kinds of evidence that the collection lacks, in words for a report
+    tables: dict[str, Table]
+    views: dict[str, np.ndarray]  # vectors of items or of tags
+
+    def save(self) -> State:
+        about = pack_json({"items": self.items, "tags": self.tags, "absent": self.absent})
+        return {"about": about} | nest("tables", pack_tables(self.tables)) | nest("views", self.views)
+
+    @classmethod
+    def load(cls, state: State) -> "Features":
+        tables = unpack_tables(unnest("tables", state))
+        return cls(**unpack_json(state["about"]), tables=tables, views=unnest("views", state))
+
+
+def compute_features(
+    evidence: Evidence, params: Iterable[Any], cache: Cache | None, progress: Progress
+) -> Features:
+    """`params` holds the RelevanceParams of each model that is to be trained on the result.
+
+    Only what they need is computed. The same evidence gives the same features, whatever the seeds.
+    """
+    needs: list[Needs] = [each.needs() for each in params]
+    items, tags = evidence.applications.shape
+    if not items or not tags:
+        raise NotEnoughData("Relevance needs items and tags. Import some first.")
+    if not any(need.paper or need.extended for need in needs):
+        return Features(items, tags, [], {}, {})
+
+    evidence = evidence.with_blanks()
+    reviews = count_words(evidence.reviews, items + 1, evidence.tag_names, progress.part(0, 0.6))
+    paper = paper_features(evidence, reviews, progress.part(0.6, 1))
+    return Features(items, tags, _absent(evidence, reviews), paper.tables, {})
+
+
+def _absent(evidence: Evidence, reviews: WordCounts) -> list[str]:
+    present = {
+        "tag applications": evidence.applications.nnz,
+        "reviews": reviews.stems.nnz,
+        "star ratings": evidence.stars.nnz,
+        "descriptions": any(evidence.descriptions),
+        "autotags": evidence.autotags.nnz,
+    }
+    return [kind for kind, found in present.items() if not found]

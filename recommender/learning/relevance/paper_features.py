@@ -1,0 +1,151 @@
+"""The eight features of Vig, Sen and Riedl (2012), as Kotkov, Maslov and Neovius (2021) list them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from recommender.learning.progress import Progress
+from recommender.learning.relevance.evidence import Evidence
+from recommender.learning.relevance.tables import Table, values_at
+from recommender.learning.relevance.vectors import (
+    binary,
+    centroid_similarity,
+    compact,
+    cosine_of,
+    logged,
+    main_axes,
+    standardised,
+    standardiser,
+    tf_idf,
+    unit_rows,
+)
+from recommender.learning.relevance.words import WordCounts
+
+PAPER_FEATURES = (
+    "tag_applied",
+    "tag_lsi_sim",
+    "text_freq",
+    "text_freq_stemmed",
+    "text_lsi_sim",
+    "avg_rating",
+    "rating_sim",
+    "regress_tag",
+)
+TAG_RANK, TEXT_RANK, STAR_RANK = 75, 175, 64
+MOST_STEMS = 20_000
+MOST_EXAMPLES = 200_000
+
+
+@dataclass(frozen=True)
+class PaperFeatures:
+    tables: dict[str, Table]
+    # The items as the features see them, `compact`.
+    by_tags: np.ndarray
+    by_reviews: np.ndarray
+    by_stars: np.ndarray
+
+
+def paper_features(evidence: Evidence, reviews: WordCounts, progress: Progress) -> PaperFeatures:
+    applied = binary(evidence.applications)
+    progress.step(0, "Comparing items by their tags")
+    tag_similarity, by_tags = _tag_lsi(evidence.applications)
+    progress.step(0.2, "Comparing items by their reviews")
+    by_reviews, tags_by_reviews = text_lsi(reviews, TEXT_RANK)
+    progress.step(0.6, "Comparing items by their star ratings")
+    stars = unit_rows(evidence.stars)
+    by_stars = compact(stars @ main_axes(stars, STAR_RANK))
+    tables = {
+        "tag_applied": Table.of_sparse(applied),
+        "tag_lsi_sim": tag_similarity,
+        "text_freq": Table.of_sparse(logged(reviews.mentions)),
+        "text_freq_stemmed": Table.of_sparse(logged(reviews.stemmed_mentions)),
+        "text_lsi_sim": Table.product(by_reviews, tags_by_reviews),
+        "avg_rating": Table.of_items(_average_stars(evidence), applied.shape[1]),
+        "rating_sim": centroid_similarity(by_stars, applied),
+    }
+    progress.step(0.8, "Estimating which tags get applied")
+    tables["regress_tag"] = _regress_tag(tables, evidence.applications)
+    return PaperFeatures(tables, by_tags, by_reviews, by_stars)
+
+
+def _tag_lsi(applications: csr_array) -> tuple[Table, np.ndarray]:
+    """Where the tag was applied, it is taken out of the item's document: `regress_tag` must not see it."""
+    documents = tf_idf(applications)
+    axes = main_axes(documents, TAG_RANK)
+    items = documents @ axes
+    pairs = documents.tocoo()
+    lengths = np.linalg.norm(axes, axis=1)[pairs.col]
+    dots = Table.product(items, unit_rows(axes)).at(pairs.row, pairs.col)
+    own = pairs.data * lengths
+    cosines = cosine_of(dots - own, (items**2).sum(axis=1)[pairs.row] - 2 * own * dots + own**2)
+    by_tags = compact(items)
+    return Table.product(by_tags, compact(axes)).replaced(pairs.row, pairs.col, cosines), by_tags
+
+
+def text_lsi(counts: WordCounts, rank: int) -> tuple[np.ndarray, np.ndarray]:
+    """Items and tags in one space, `compact`. A tag is a query made of its words."""
+    holders = np.bincount(counts.stems.indices, minlength=counts.stems.shape[1])
+    common = np.argsort(-holders, kind="stable")[: min(MOST_STEMS, np.count_nonzero(holders > 1))]
+    documents = tf_idf(counts.stems[:, common])
+    axes = main_axes(documents, rank)
+    rarity = np.log((holders.max() + 1) / holders[common])
+    return compact(documents @ axes), compact(
+        counts.tag_stems[:, common] @ (unit_rows(axes) * rarity[:, None])
+    )
+
+
+def stated_average(extra: Mapping[str, Any]) -> float:
+    """NaN where the item has none. The published data writes 0 for that."""
+    try:
+        average = float(extra.get("avgRating") or "nan")
+    except (TypeError, ValueError):
+        return np.nan
+    return average if 0 < average <= 100 else np.nan
+
+
+def _average_stars(evidence: Evidence) -> np.ndarray:
+    """The item's stated average, else that of its star ratings, else that of the other items."""
+    averages = np.array([stated_average(extra) for extra in evidence.extras])
+    counts = np.diff(evidence.stars.indptr)
+    counted = np.isnan(averages) & (counts > 0)
+    averages[counted] = evidence.stars.sum(axis=1)[counted] / counts[counted]
+    known = ~np.isnan(averages)
+    return np.where(known, averages, averages[known].mean() if known.any() else 0)
+
+
+def _regress_tag(tables: dict[str, Table], applications: csr_array) -> Table:
+    """The log odds that the tag is applied, against as many pairs drawn at random.
+
+    A pair's own number of applications would give the target away, so it weighs the example,
+    and the inputs are the totals of its item and its tag.
+    """
+    from sklearn.linear_model import LogisticRegression
+
+    items, tags = applications.shape
+    if not applications.nnz:
+        return Table.of_items(np.zeros(items), tags)
+    inputs = {name: table for name, table in tables.items() if name != "tag_applied"}
+    inputs["item_total"] = Table.of_items(np.log1p(applications.sum(axis=1)), tags)
+    inputs["tag_total"] = Table.of_tags(np.log1p(applications.sum(axis=0)), items)
+
+    random = np.random.default_rng(0)
+    pairs = applications.tocoo()
+    chosen = random.permutation(pairs.nnz)[:MOST_EXAMPLES]
+    # Shuffled applications, and the blank item and tag, so that some pair is surely not applied.
+    rows = np.r_[pairs.row[chosen], random.choice(pairs.row, len(chosen)), items - 1]
+    columns = np.r_[pairs.col[chosen], random.choice(pairs.col, len(chosen)), tags - 1]
+    counts = applications[rows, columns]
+    values = values_at(inputs, rows, columns)
+    scaling = standardiser(values)
+    regression = LogisticRegression().fit(
+        standardised(values, scaling), counts > 0, sample_weight=1 + np.log(np.maximum(counts, 1))
+    )
+    weights = regression.coef_[0] * scaling[1]
+    constant = Table.of_items(np.full(items, regression.intercept_[0] - weights @ scaling[0]), tags)
+    weighted = zip(weights.tolist(), inputs.values(), strict=True)
+    return constant + Table(
+        [(left, right * weight) for weight, table in weighted for left, right in table.terms]
+    )
