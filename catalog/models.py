@@ -1,0 +1,236 @@
+import secrets
+from typing import Any
+
+from django.conf import settings
+from django.core.validators import RegexValidator
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+
+from catalog.names import LONGEST_NAME, fold, key_of, tidy
+from tagsite.errors import Missing
+
+
+class CollectionQuerySet(models.QuerySet["Collection"]):
+    def visible_to(self, user: Any) -> "CollectionQuerySet":
+        if user.is_staff:
+            return self.all()
+        allowed = Q(is_public=True)
+        if user.is_authenticated:
+            allowed |= Q(pk__in=user.viewed_collections.all()) | Q(pk__in=user.edited_collections.all())
+        return self.filter(allowed)
+
+    def named(self, name: str) -> "Collection":
+        """For commands. It lists the other collections, so it is not for strangers."""
+        found = self.filter(name=name).first()
+        if found is None:
+            known = ", ".join(self.values_list("name", flat=True)) or "none yet; `import_data` makes one"
+            raise Missing(f"There is no collection called “{name}”. Collections: {known}.")
+        return found
+
+
+def new_revision() -> int:
+    # Random, so that a restored backup cannot repeat one that a process remembers.
+    return secrets.randbits(63)
+
+
+class Collection(models.Model):
+    name = models.CharField(
+        max_length=100,
+        unique=True,
+        validators=[RegexValidator(r"\A\w[\w.-]*\Z", "Use letters, digits, dots, hyphens and underscores.")],
+        help_text="As commands and addresses spell it.",
+    )
+    title = models.CharField(max_length=200, blank=True)
+    description = models.TextField(blank=True, help_text="What it is, and whom its data is credited to.")
+    is_public = models.BooleanField(
+        "public", default=False, help_text="Anyone can browse a public collection."
+    )
+    viewers = models.ManyToManyField(settings.AUTH_USER_MODEL, "viewed_collections", blank=True)
+    editors = models.ManyToManyField(settings.AUTH_USER_MODEL, "edited_collections", blank=True)
+    item_count = models.PositiveIntegerField("items", default=0, editable=False)
+    # Set while an import writes, and left set if it is cut short. Training waits until it is clear.
+    import_unfinished = models.BooleanField(default=False, editable=False)
+    # Web processes keep tag names and live models in memory for as long as this stays the same.
+    revision = models.PositiveBigIntegerField(default=new_revision, editable=False)
+
+    objects = CollectionQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.title or self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("items", args=[self.name])
+
+    def is_editable_by(self, user: Any) -> bool:
+        return user.is_staff or (user.is_authenticated and self.editors.filter(pk=user.pk).exists())
+
+    def revise(self) -> None:
+        """Call this in the transaction that renames, merges, blocks or deletes a tag, or swaps a model."""
+        self.revision = new_revision()
+        self.save(update_fields=["revision"])
+
+
+class ItemQuerySet(models.QuerySet["Item"]):
+    def popular_first(self) -> "ItemQuerySet":
+        return self.order_by("-popularity", "pk")
+
+    def with_id(self, external_id: str) -> "Item":
+        found = self.filter(external_id=external_id).first()
+        if found is None:
+            raise Missing(f"There is no item with the id “{external_id}”.")
+        return found
+
+
+class Item(models.Model):
+    collection = models.ForeignKey(Collection, models.CASCADE, "items", db_index=False)
+    external_id = models.CharField("id", max_length=500)
+    title = models.TextField(blank=True, default="")
+    title_key = models.TextField(default="", editable=False)  # `fold(title)`, for search
+    description = models.TextField(blank=True, default="")
+    image_url = models.URLField(max_length=2000, blank=True, default="")
+    extra = models.JSONField(default=dict, blank=True, help_text="Other fields, such as a film's director.")
+    popularity = models.PositiveIntegerField(default=0, help_text="The number of star ratings, where known.")
+
+    objects = ItemQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["collection", "external_id"], name="one_item_an_id")]
+        indexes = [
+            models.Index(fields=["collection", "-popularity", "id"], name="popular_items"),
+            models.Index(fields=["collection"], condition=Q(title_key__gt=""), name="titled_items"),
+        ]
+
+    def __str__(self) -> str:
+        return self.title or f"Item {self.external_id}"
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        self.title_key = fold(self.title)
+        super().save(*args, **kwargs)
+
+    def get_absolute_url(self) -> str:
+        return reverse("item", args=[self.collection.name, self.pk])
+
+
+class Term(models.Model):
+    """A word in one of a collection's two vocabularies."""
+
+    name = models.CharField(max_length=LONGEST_NAME)
+    key = models.CharField(max_length=LONGEST_NAME, editable=False)
+
+    class Meta:
+        abstract = True
+
+    def __str__(self) -> str:
+        return self.name
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        self.name, self.key = tidy(self.name), key_of(self.name)
+        super().save(*args, **kwargs)
+
+
+class TagQuerySet(models.QuerySet["Tag"]):
+    def in_use(self) -> "TagQuerySet":
+        return self.filter(blocked=False, merged_into=None)
+
+    def find(self, name: str) -> "Tag | None":
+        """The tag that goes by this name now or once did, blocked or not."""
+        tag = self.filter(key=key_of(name)).select_related("merged_into").first()
+        return tag and (tag.merged_into or tag)
+
+    def named(self, name: str) -> "Tag":
+        tag = self.find(name)
+        if tag is None:
+            raise Missing(f"There is no tag called “{name}”.")
+        return tag
+
+
+class Tag(Term):
+    """A user-tag. One that is merged into another stays as its alias, so old names keep working."""
+
+    collection = models.ForeignKey(Collection, models.CASCADE, "tags", db_index=False)
+    blocked = models.BooleanField(default=False, help_text="Hidden, and never suggested. Nothing is deleted.")
+    # Always a tag that is not itself merged.
+    merged_into = models.ForeignKey("self", models.CASCADE, "aliases", null=True, editable=False)
+    item_count = models.PositiveIntegerField("items", default=0, editable=False)
+
+    objects = TagQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["collection", "key"], name="one_tag_a_key")]
+        indexes = [models.Index(fields=["collection", "-item_count", "key"], name="popular_tags")]
+
+    def get_absolute_url(self) -> str:
+        return reverse("tag", args=[self.collection.name, self.pk])
+
+
+class Autotag(Term):
+    collection = models.ForeignKey(Collection, models.CASCADE, "autotags", db_index=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["collection", "key"], name="one_autotag_a_key")]
+
+
+class ItemTag(models.Model):
+    item = models.ForeignKey(Item, models.CASCADE, "user_tags", db_index=False)
+    tag = models.ForeignKey(Tag, models.CASCADE, "uses")
+    count = models.PositiveIntegerField(default=1)  # never below the number of known applications
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["item", "tag"], name="one_use_a_tag")]
+
+    def __str__(self) -> str:
+        return f"{self.tag} on {self.item}"
+
+
+class Application(models.Model):
+    """Who applied a user-tag, where that is known."""
+
+    item = models.ForeignKey(Item, models.CASCADE, "applications", db_index=False)
+    tag = models.ForeignKey(Tag, models.CASCADE, "applications")
+    tagger = models.CharField(max_length=200)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["item", "tag", "tagger"], name="one_application")]
+
+    def __str__(self) -> str:
+        return f"{self.tag} on {self.item}, by {self.tagger}"
+
+
+class ItemAutotag(models.Model):
+    item = models.ForeignKey(Item, models.CASCADE, "autotags", db_index=False)
+    autotag = models.ForeignKey(Autotag, models.CASCADE, "uses")
+    confidence = models.FloatField(default=1.0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["item", "autotag"], name="one_use_an_autotag")]
+
+    def __str__(self) -> str:
+        return f"{self.autotag} on {self.item}"
+
+
+class StarRating(models.Model):
+    item = models.ForeignKey(Item, models.CASCADE, "star_ratings", db_index=False)
+    user = models.CharField(max_length=200)
+    stars = models.FloatField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["item", "user"], name="one_rating_a_user")]
+
+    def __str__(self) -> str:
+        return f"{self.stars} stars for {self.item}"
+
+
+class Review(models.Model):
+    item = models.ForeignKey(Item, models.CASCADE, "reviews", db_index=False)
+    text = models.TextField()
+    digest = models.CharField(max_length=32)  # of the text, which is too long to index
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["item", "digest"], name="one_review_a_text")]
+
+    def __str__(self) -> str:
+        return f"A review of {self.item}"

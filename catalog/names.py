@@ -1,0 +1,35 @@
+"""When two spellings are one tag, and what a name may be."""
+
+import unicodedata
+from functools import lru_cache
+
+LONGEST_NAME = 255
+
+
+def tidy(text: str) -> str:
+    """As it is shown: one Unicode form and single spaces."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def fold(text: str) -> str:
+    """The same for texts that differ only in letter case, spacing or Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold()).split())
+
+
+@lru_cache(maxsize=2**17)
+def key_of(name: str) -> str:
+    """`fold` for tags and autotags, which repeat a great deal."""
+    return fold(name)
+
+
+@lru_cache(maxsize=2**17)
+def checked_name(name: str) -> str:
+    """The tidy name of a tag or autotag, or a ValueError that says what is wrong with it."""
+    name = tidy(name)
+    if not name:
+        raise ValueError("a tag cannot be empty")
+    if len(name) > LONGEST_NAME or len(key_of(name)) > LONGEST_NAME:
+        raise ValueError(f"a tag can have at most {LONGEST_NAME} characters")
+    if "\0" in name:
+        raise ValueError("a tag cannot hold a NUL character")
+    return name

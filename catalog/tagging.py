@@ -1,0 +1,31 @@
+"""A person or a program putting a tag on an item, or taking it off."""
+
+from django.db import transaction
+from django.db.models import F
+
+from catalog import tags
+from catalog.counts import recount_tags
+from catalog.models import Item, Tag
+from tagsite.errors import Refusal
+
+
+@transaction.atomic
+def add_tag(item: Item, name: str, tagger: str) -> Tag:
+    """Each tagger counts once, however often they ask."""
+    tag = tags.get_or_create(item.collection, name)
+    if tag.blocked:
+        raise Refusal(f"The tag “{tag}” is blocked.")
+    _, new_tagger = item.applications.get_or_create(tag=tag, tagger=tagger)
+    use, new_use = item.user_tags.get_or_create(tag=tag)
+    if new_use:
+        recount_tags(Tag.objects.filter(pk=tag.pk))
+    elif new_tagger:
+        item.user_tags.filter(pk=use.pk).update(count=F("count") + 1)
+    return tag
+
+
+@transaction.atomic
+def remove_tag(item: Item, tag: Tag) -> None:
+    item.user_tags.filter(tag=tag).delete()
+    item.applications.filter(tag=tag).delete()
+    recount_tags(Tag.objects.filter(pk=tag.pk))

@@ -1,0 +1,57 @@
+"""Finds runs whose message or worker was lost, and sets them going again."""
+
+import socket
+from datetime import timedelta
+
+import psutil
+from django.conf import settings
+from django.db.models import F
+from django.utils import timezone
+
+from recommender.models import Run, RunQuerySet, State
+from recommender.runs.execution import check_children
+from recommender.runs.queueing import end, send
+
+RESEND_AFTER = timedelta(seconds=10)
+
+
+def sweep() -> None:
+    requeue_dead()
+    for run in (
+        Run.objects.brief()
+        .filter(state=State.QUEUED, heartbeat__lt=timezone.now() - RESEND_AFTER)
+        .order_by("pk")
+    ):
+        Run.objects.filter(pk=run.pk, state=State.QUEUED).update(heartbeat=timezone.now())
+        send(run)
+
+
+def requeue_dead(blame: bool = True) -> None:
+    """Without `blame`, the workers were stopped on purpose, which does not count against their runs."""
+    for run in Run.objects.brief().filter(state=State.RUNNING):
+        if _is_dead(run):
+            _requeue(run, blame)
+    for waiting in Run.objects.filter(state=State.WAITING).values_list("pk", flat=True):
+        check_children(waiting)
+
+
+def _is_dead(run: Run) -> bool:
+    host, _, pid = run.worker.rpartition(":")
+    has_exited = host == socket.gethostname() and not psutil.pid_exists(int(pid))
+    return has_exited or run.heartbeat < timezone.now() - settings.RUN_SILENCE
+
+
+def _requeue(run: Run, blame: bool) -> None:
+    row: RunQuerySet = Run.objects.filter(pk=run.pk, state=State.RUNNING, heartbeat=run.heartbeat)
+    if blame and run.deaths + 1 >= settings.RUN_ATTEMPTS:
+        message = f"Its worker stopped {settings.RUN_ATTEMPTS} times. It may have run out of memory."
+        end(row, State.FAILED, message)
+    elif row.update(
+        state=State.QUEUED,
+        deaths=F("deaths") + int(blame),
+        message="Its worker stopped, so it will start again.",
+        heartbeat=timezone.now(),
+        progress=0,
+        curves={},
+    ):
+        send(run)

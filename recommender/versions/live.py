@@ -1,0 +1,95 @@
+"""The models that this process has in memory, kept until their collection's revision changes."""
+
+import logging
+import math
+import threading
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from catalog.models import Collection
+from recommender.learning.registry import Entry
+from recommender.models import ModelSettings, ModelVersion
+from recommender.versions import files
+from tagsite.errors import NotReady, Refusal
+
+logger = logging.getLogger(__name__)
+
+Served = TypeVar("Served")
+
+RETRY_SECONDS = 30  # how long a stand-in serves before the unreadable version is tried again
+MOST_HELD = 16
+
+
+@dataclass(frozen=True)
+class _Held(Generic[Served]):
+    revision: int
+    until: float
+    digest: str
+    trained: files.Trained
+    served: Served
+
+
+class LiveModels(Generic[Served]):
+    """One family of models. `prepare` joins a version with the collection's tags as they are now."""
+
+    def __init__(
+        self,
+        family: Mapping[str, Entry],
+        noun: str,
+        setting: str,
+        prepare: Callable[[Collection, ModelVersion, files.Trained], Served],
+    ) -> None:
+        self.family, self.noun, self.setting, self.prepare = family, noun, setting, prepare
+        self._held: dict[tuple[int, str], _Held[Served]] = {}
+        self._loading = threading.Lock()
+
+    def get(self, collection: Collection, name: str | None = None) -> Served:
+        """Without a name: the admin's choice, else the strongest that has been trained."""
+        key = (collection.pk, name or "")
+        if held := self._fresh(key, collection):
+            return held.served
+        with self._loading:
+            held = self._fresh(key, collection) or self._load(collection, name)
+            self._held[key] = held
+            if len(self._held) > MOST_HELD:
+                del self._held[next(other for other in self._held if other != key)]
+        return held.served
+
+    def trained_names(self, collection: Collection) -> list[str]:
+        """In the order in which they answer."""
+        live = set(collection.versions.filter(is_live=True).values_list("model", flat=True))
+        chosen = ModelSettings.objects.filter(collection=collection).values_list(self.setting, flat=True)
+        return [name for name in dict.fromkeys([*chosen, *self.family]) if name in live]
+
+    def _fresh(self, key: tuple[int, str], collection: Collection) -> _Held[Served] | None:
+        held = self._held.get(key)
+        return (
+            held if held and held.revision == collection.revision and time.monotonic() < held.until else None
+        )
+
+    def _load(self, collection: Collection, name: str | None) -> _Held[Served]:
+        if name and name not in self.family:
+            raise Refusal(f"There is no {self.noun} called “{name}”. Choose from {', '.join(self.family)}.")
+        failure = None
+        for model in [name] if name else self.trained_names(collection):
+            for version in collection.versions.filter(model=model).order_by("-is_live", "-number"):
+                try:
+                    trained = self._read(version)
+                except files.Unreadable as error:
+                    logger.error("%s: %s", collection.name, error, exc_info=error.__cause__)
+                    failure = failure or error
+                    continue
+                until = time.monotonic() + RETRY_SECONDS if failure else math.inf
+                served = self.prepare(collection, version, trained)
+                return _Held(collection.revision, until, version.digest, trained, served)
+        lacking = f"“{name}” has not" if name else f"No {self.noun} has"
+        raise failure or NotReady(
+            f"{lacking} been trained for this collection yet. An admin can train it in the admin, "
+            f"or with `tagsite train {collection.name} {name or next(iter(self.family))}`."
+        )
+
+    def _read(self, version: ModelVersion) -> files.Trained:
+        in_memory = (held.trained for held in self._held.values() if held.digest == version.digest)
+        return next(in_memory, None) or files.read(version)

@@ -1,0 +1,38 @@
+"""Joins a model's tag columns to the collection's tags as they are now."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from catalog.models import Collection
+
+
+class TagColumns:
+    """A version knows tags by id. Since it was trained they may have been renamed, merged, blocked or deleted."""
+
+    def __init__(self, collection: Collection, tag_ids: np.ndarray) -> None:
+        rows = list(collection.tags.values_list("pk", "key", "name", "blocked", "merged_into"))
+        name_of = {pk: name for pk, _, name, blocked, merged_into in rows if not blocked and not merged_into}
+        current_of = {pk: merged_into or pk for pk, _, _, _, merged_into in rows}
+
+        # For each column: the tag that it stands for today, or None, and that tag's name.
+        self.ids = [now if (now := current_of.get(pk)) in name_of else None for pk in tag_ids.tolist()]
+        self.names = [name_of.get(pk, "") for pk in self.ids]
+
+        # A tag has several columns if others were merged into it.
+        by_id = defaultdict(list)
+        for column, pk in enumerate(self.ids):
+            if pk is not None:
+                by_id[pk].append(column)
+        self.by_id: dict[int, list[int]] = dict(by_id)
+        self.by_key = {key: by_id[current_of[pk]] for pk, key, *_ in rows if current_of[pk] in by_id}
+
+        self._merged = [columns for columns in by_id.values() if len(columns) > 1]
+        self._retired = np.setdiff1d(np.arange(len(tag_ids)), [columns[0] for columns in by_id.values()])
+
+    def apply_to(self, scores: np.ndarray) -> None:
+        """Leaves each usable tag its best score, in its first column, and strikes out the other columns."""
+        for columns in self._merged:
+            scores[:, columns[0]] = scores[:, columns].max(axis=1)
+        if len(self._retired):
+            scores[:, self._retired] = -np.inf

@@ -1,0 +1,36 @@
+"""What the OpenAPI schema needs to know about our authentication, errors and query strings."""
+
+from typing import Any
+
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from drf_spectacular.openapi import AutoSchema
+from drf_spectacular.utils import OpenApiParameter, OpenApiResponse
+from pydantic import BaseModel
+
+from tagsite.api.problems import CONTENT_TYPE, Problem
+
+
+class BearerScheme(OpenApiAuthenticationExtension):
+    target_class = "tagsite.api.authentication.BearerAuthentication"
+    name = "token"
+
+    def get_security_definition(self, auto_schema: AutoSchema) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer"}
+
+
+class Schema(AutoSchema):
+    def _get_response_bodies(self, direction: Any = "response") -> Any:
+        refusal = OpenApiResponse(Problem, description="`detail` says what is wrong.")
+        problems = self._get_response_for_code(refusal, "4XX", [CONTENT_TYPE], direction)
+        return {**super()._get_response_bodies(direction), "4XX": problems}
+
+
+def query_parameters(model: type[BaseModel]) -> list[OpenApiParameter]:
+    """For `extend_schema(parameters=…)`, from the model that the view passes to `self.query`."""
+    schema = model.model_json_schema()
+    return [
+        OpenApiParameter(
+            name, field, required=name in schema.get("required", ()), description=field.get("description", "")
+        )
+        for name, field in schema["properties"].items()
+    ]

@@ -1,0 +1,85 @@
+"""Base views. They settle who is calling and what they may reach, before a handler runs."""
+
+from typing import Any, TypeVar, get_origin
+
+from pydantic import BaseModel
+from rest_framework.exceptions import NotAuthenticated, PermissionDenied, Throttled
+from rest_framework.permissions import SAFE_METHODS
+from rest_framework.request import Request
+from rest_framework.views import APIView
+
+from catalog.models import Collection, CollectionQuerySet
+from tagsite.errors import Missing
+from tagsite.limits import Limit
+from tagsite.models import Scope, Token
+
+Shape = TypeVar("Shape", bound=BaseModel)
+
+
+class SiteAPIView(APIView):
+    """Takes a token, or a signed-in user's session."""
+
+    # What anything but GET needs. GET needs `read`.
+    write_scope: str = Scope.WRITE
+    token: Token | None
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        self.token = request.auth if isinstance(request.auth, Token) else None
+        if self.token is None and not request.user.is_authenticated:
+            raise NotAuthenticated("Send a token as `Authorization: Bearer TOKEN`.")
+        if self.token and self.token.requests_a_minute:
+            limit = Limit(f"token:{self.token.pk}", f"{self.token.requests_a_minute}/minute")
+            if not limit.allows(request):
+                raise Throttled(limit.wait())
+
+    def collections(self) -> CollectionQuerySet:
+        if self.token is None:
+            return Collection.objects.visible_to(self.request.user)
+        limit = self.token.collection_id
+        return Collection.objects.filter(pk=limit) if limit else Collection.objects.all()
+
+    @property
+    def sees_raters(self) -> bool:
+        return self.token.sees_raters if self.token else self.request.user.is_staff
+
+    def body(self, shape: type[Shape]) -> Shape:
+        return shape.model_validate(self.request.data or {})
+
+    def query(self, shape: type[Shape]) -> Shape:
+        given = self.request.query_params
+        return shape.model_validate(
+            {
+                name: given.getlist(name) if get_origin(field.annotation) is list else given[name]
+                for name, field in shape.model_fields.items()
+                if name in given
+            }
+        )
+
+
+class CollectionAPIView(SiteAPIView):
+    """For URLs under `collections/<collection>/`. Handlers find it as `self.collection`."""
+
+    collection: Collection
+
+    def dispatch(self, request: Any, *args: Any, **kwargs: Any) -> Any:
+        self.collection_name = kwargs.pop("collection")
+        return super().dispatch(request, *args, **kwargs)
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        found = self.collections().filter(name=self.collection_name).first()
+        if found is None:
+            # The same words whether it is private or does not exist.
+            raise Missing("There is no such collection, or you may not see it.")
+        self.collection = found
+        self.require(Scope.READ if request.method in SAFE_METHODS else self.write_scope)
+
+    def require(self, scope: str) -> None:
+        if self.token:
+            if not self.token.grants(scope):
+                raise PermissionDenied(f"This needs a token with the {scope} scope.")
+        elif scope == Scope.TRAIN and not self.request.user.is_staff:
+            raise PermissionDenied("Only staff can do this.")
+        elif scope == Scope.WRITE and not self.collection.is_editable_by(self.request.user):
+            raise PermissionDenied("Only the collection's editors can do this.")

@@ -1,0 +1,65 @@
+"""The `tagsite` program."""
+
+import os
+import sys
+
+# Written out, so that asking for help need not load the site.
+OVERVIEW = """\
+usage: tagsite COMMAND [--help]
+
+  serve          Run the site, a worker and the scheduler
+  import_data    Read files, folders or archives into a collection
+  export_data    Write a whole collection as JSON Lines
+  train          Train models and put them live
+  tune           Search a model's parameters
+  evaluate       Compare models in a report
+  suggest        Suggest tags for a file of queries
+  predict        Predict relevance for a file of item-tag pairs
+  export_genome  Write every item's relevance for every surveyed tag
+  disagreement   Show how far raters disagree
+  create_token   Make a token for the API
+  prepare        Set up the database, the first admin and the first data
+  web, worker, scheduler
+                 The three parts of `serve`, to run apart
+
+`tagsite help` also lists Django's commands, such as createsuperuser and changepassword.
+"""
+NEED_NO_TABLES = {"help", "version", "check", "makemigrations", "migrate", "showmigrations", "spectacular"}
+SET_UP_THE_SITE = {"prepare", "serve", "web"}
+
+
+def main() -> None:
+    if sys.argv[1:] in ([], ["--help"], ["-h"]):
+        print(OVERVIEW, end="")
+        return
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "tagsite.settings")
+    import django
+    from django.core.exceptions import ImproperlyConfigured
+    from django.core.management import execute_from_command_line
+    from django.db import OperationalError
+
+    try:
+        django.setup()
+        if sys.argv[1] not in NEED_NO_TABLES and not {"--help", "-h", "--version"} & set(sys.argv):
+            _ready_database(sys.argv[1])
+        execute_from_command_line(["tagsite", *sys.argv[1:]])
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except BrokenPipeError:  # as when piped into `head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except OperationalError as error:
+        sys.exit(f"The database is not usable: {error}")
+    except (ImproperlyConfigured, OSError) as error:
+        sys.exit(str(error))
+
+
+def _ready_database(command: str) -> None:
+    from django.db import connection
+
+    from tagsite import database
+
+    if connection.vendor == "sqlite" or command in SET_UP_THE_SITE:
+        database.migrate()
+    elif not database.is_current():
+        sys.exit("The database is not up to date. Run `tagsite migrate`.")

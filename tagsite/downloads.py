@@ -1,0 +1,42 @@
+"""CSV downloads that are safe to open in a spreadsheet."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import Any
+
+from django.http import StreamingHttpResponse
+from django.utils.http import content_disposition_header
+
+FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+
+
+def as_text(cell: Any) -> Any:
+    """An apostrophe keeps a spreadsheet from running text. Text that has one gains another, so it is reversible."""
+    if isinstance(cell, str) and cell.lstrip("' \t\r\n").startswith(FORMULA_STARTS):
+        return f"'{cell}"
+    return cell
+
+
+def csv_chunks(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> Iterator[str]:
+    remaining = chain([header], rows)
+    while batch := list(islice(remaining, 2000)):
+        text = io.StringIO()
+        # Text is always quoted, or a spreadsheet that splits on semicolons would find formulas inside it.
+        csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows([map(as_text, row) for row in batch])
+        yield text.getvalue()
+
+
+def download(filename: str, chunks: Iterable[str | bytes], content_type: str) -> StreamingHttpResponse:
+    disposition = content_disposition_header(as_attachment=True, filename=filename)
+    return StreamingHttpResponse(
+        chunks, content_type=content_type, headers={"Content-Disposition": disposition}
+    )
+
+
+def csv_download(
+    filename: str, header: Sequence[str], rows: Iterable[Sequence[Any]]
+) -> StreamingHttpResponse:
+    # Without the byte order mark, Excel misreads UTF-8.
+    return download(filename, chain(["\ufeff"], csv_chunks(header, rows)), "text/csv; charset=utf-8")

@@ -1,0 +1,42 @@
+"""Turns away what no view should see, and shows a view's refusal as a page or a problem."""
+
+from collections.abc import Callable
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.template.defaultfilters import filesizeformat
+
+from tagsite.api.problems import problem
+from tagsite.errors import Refusal, TooLarge
+
+
+def refuse(request: HttpRequest, status: int, message: str) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return problem(status, message)
+    return render(request, "refusal.html", {"message": message, "status": status}, status=status)
+
+
+class RefusalMiddleware:
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        # Postgres cannot compare text with a NUL in it.
+        if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
+            return refuse(request, 400, "The address holds a NUL character.")
+        return self.get_response(request)
+
+    def process_view(self, request: HttpRequest, *_: object) -> HttpResponse | None:
+        # This runs before the CSRF check, which reads the body.
+        length = request.META.get("CONTENT_LENGTH", "")
+        if not length.isdecimal() or int(length) <= settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
+            return None
+        may_upload = request.path.startswith("/admin/") and request.user.is_staff
+        limit = settings.UPLOAD_LIMIT if may_upload else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        if int(length) <= limit:
+            return None
+        return refuse(request, TooLarge.status, f"The request is over the limit of {filesizeformat(limit)}.")
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        return refuse(request, error.status, str(error)) if isinstance(error, Refusal) else None

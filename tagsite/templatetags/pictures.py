@@ -1,0 +1,29 @@
+"""Numbers come with a picture. These tags are loaded in every template."""
+
+from typing import Any
+from urllib.parse import quote
+
+from django import template
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from tagsite.charts import Chart
+
+register = template.Library()
+
+
+@register.inclusion_tag("parts/figure.html")
+def chart(chart: Chart) -> dict[str, Any]:
+    svg = chart.svg()
+    return {"title": chart.title, "svg": svg, "file": f"data:image/svg+xml,{quote(svg)}"}
+
+
+@register.simple_tag
+def bar(value: float, full: float = 1, places: int = 2) -> SafeString:
+    """A value, beside a bar that is filled at `full`."""
+    return format_html(
+        '<span class="bar"><progress value="{}" max="{}" aria-hidden="true"></progress>{}</span>',
+        f"{max(value, 0):.4f}",
+        f"{full if full > 0 else 1:.4f}",
+        f"{value:,.{places}f}",
+    )

@@ -1,0 +1,33 @@
+from csp.decorators import csp_update
+from django.contrib import admin
+from django.urls import include, path
+from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
+
+from tagsite import health
+
+admin.site.site_header = admin.site.site_title = "tagsite"
+admin.site.index_title = "Admin"
+
+# Swagger UI styles its elements inline.
+api_docs = csp_update({"style-src": ["'self'", "'unsafe-inline'"]})(
+    SpectacularSwaggerSplitView.as_view(url_name="api-schema")
+)
+
+urlpatterns = [
+    # The busiest routes come first.
+    path("api/v1/", include("recommender.api.urls")),
+    path("api/v1/", include("catalog.api.urls")),
+    path("api/v1/schema/", SpectacularAPIView.as_view(), name="api-schema"),
+    path("api/v1/docs/", api_docs, name="api-docs"),
+    path("", include("catalog.urls")),
+    path("", include("recommender.urls")),
+    path("accounts/", include("django.contrib.auth.urls")),
+    path("admin/", admin.site.urls),
+    path("health/live", health.live, name="health-live"),
+    path("health/ready", health.ready, name="health-ready"),
+]
+
+handler400 = "tagsite.failures.bad_request"
+handler403 = "tagsite.failures.forbidden"
+handler404 = "tagsite.failures.not_found"
+handler500 = "tagsite.failures.server_error"

@@ -1,0 +1,141 @@
+"""Fixtures that tests of every app share. With DATABASE_URL set, the tests run on Postgres."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck
+from hypothesis import settings as hypothesis_settings
+from rest_framework.test import APIClient
+
+from catalog.models import Collection
+from catalog.tagging import add_tag
+from tagsite.models import Token
+from tests.support import missing
+
+hypothesis_settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+hypothesis_settings.load_profile("seeded")
+
+PASSWORD = "a long test password"
+
+
+def pytest_collection_modifyitems(items):
+    if not os.environ.get("ALL"):
+        for item in items:
+            if item.get_closest_marker("slow"):
+                item.add_marker(pytest.mark.skip(reason="slow: `make test ALL=1` runs it"))
+
+
+@pytest.fixture(autouse=True)
+def own_storage(settings, tmp_path):
+    storage = {
+        "BACKEND": "django.core.files.storage.FileSystemStorage",
+        "OPTIONS": {"location": tmp_path / "files"},
+    }
+    settings.STORAGES = {**settings.STORAGES, "default": storage}
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    folder = Path(__file__).resolve().parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the real data sets are not in ../shared/data")
+    return folder
+
+
+@pytest.fixture
+def collection(db):
+    """Private and empty."""
+    return Collection.objects.create(name="films")
+
+
+@pytest.fixture
+def add_item(collection):
+    def add(external_id, tags=(), to=collection, **fields):
+        item = to.items.create(external_id=str(external_id), **fields)
+        for tag in tags:
+            add_tag(item, tag, "fixture")
+        return item
+
+    return add
+
+
+@pytest.fixture
+def staff(django_user_model):
+    return django_user_model.objects.create_superuser("staff", "staff@example.org", PASSWORD)
+
+
+@pytest.fixture
+def stranger(django_user_model):
+    return django_user_model.objects.create_user("stranger", "stranger@example.org", PASSWORD)
+
+
+@pytest.fixture
+def viewer(django_user_model, collection):
+    return collection.viewers.create(username="viewer")
+
+
+@pytest.fixture
+def editor(django_user_model, collection):
+    return collection.editors.create(username="editor")
+
+
+@pytest.fixture
+def signed_in(client):
+    """`signed_in(user)` is a test client."""
+
+    def sign_in(user):
+        client.force_login(user, "django.contrib.auth.backends.ModelBackend")
+        return client
+
+    return sign_in
+
+
+@pytest.fixture
+def api(db):
+    """`api(scope, **token_fields)` is a JSON client with such a token."""
+
+    def with_token(scope="read", **fields):
+        client = APIClient()
+        client.default_format = "json"
+        client.credentials(HTTP_AUTHORIZATION=f"Bearer {Token(name='test', scope=scope, **fields).issue()}")
+        return client
+
+    return with_token
+
+
+@pytest.fixture
+def browser(monkeypatch):
+    """Chromium, through Playwright. Use it with `live_server`."""
+    from playwright.sync_api import sync_playwright
+
+    program = shutil.which("chromium") or shutil.which("chromium-browser") or missing("Chromium")
+    # Playwright keeps an event loop running in this thread, which Django takes for async code.
+    monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=program)
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture
+def open_page(browser, live_server, signed_in):
+    """`open_page(path, user=None, **context_options)` is a tab. A script or policy error fails the test."""
+    errors = []
+
+    def open_(path, user=None, **options):
+        context = browser.new_context(base_url=live_server.url, **options)
+        if user:
+            session = signed_in(user).cookies.pop("sessionid").value
+            context.add_cookies([{"name": "sessionid", "value": session, "url": live_server.url}])
+        page = context.new_page()
+        page.on("pageerror", lambda error: errors.append(str(error)))
+        page.on("console", lambda line: "Content Security Policy" in line.text and errors.append(line.text))
+        page.goto(path)
+        return page
+
+    yield open_
+    assert errors == []

@@ -1,0 +1,13 @@
+"""The real settings, in a home folder that is thrown away."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+os.environ["TAGSITE_HOME"] = tempfile.mkdtemp(prefix="tagsite-tests-")
+atexit.register(shutil.rmtree, os.environ["TAGSITE_HOME"], ignore_errors=True)
+
+from tagsite.settings import *  # noqa: E402, F403
+
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]  # the real one is slow on purpose
