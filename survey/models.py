@@ -1,0 +1,237 @@
+import secrets
+
+from django.conf import settings
+from django.core.validators import MaxValueValidator, MinValueValidator, URLValidator
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+
+from catalog.models import Collection, Item, Tag
+
+NOT_SURE = -1
+SCALE = {1: "Not at all", 2: "Slightly", 3: "Moderately", 4: "Strongly", 5: "Very strongly"}
+SCORES = {**SCALE, NOT_SURE: "Not sure"}
+LONGEST_ID = 200
+MOST_PICKS = 200
+
+
+def new_link_key() -> str:
+    return secrets.token_urlsafe(12)
+
+
+def new_code() -> str:
+    return secrets.token_hex(4).upper()
+
+
+def between(low: int, high: int) -> list:
+    return [MinValueValidator(low), MaxValueValidator(high)]
+
+
+class Study(models.Model):
+    class Status(models.TextChoices):
+        DRAFT = "draft"
+        OPEN = "open"
+        PAUSED = "paused"
+        CLOSED = "closed"
+
+    collection = models.ForeignKey(Collection, models.CASCADE, "studies", db_index=False)
+    name = models.SlugField(max_length=100, db_index=False, help_text="As commands and files spell it.")
+    title = models.CharField(max_length=200, help_text="As raters see it.")
+    status = models.CharField(max_length=6, choices=Status, default=Status.DRAFT)
+    consent = models.TextField("consent text", help_text="Raters agree to this first. Plain text.")
+    pick_prompt = models.CharField(max_length=200, default="Pick movies that you have seen")
+    tags = models.ManyToManyField(Tag, "studies")
+    fewest_picks = models.PositiveSmallIntegerField(
+        "fewest items to pick", default=3, validators=between(1, MOST_PICKS)
+    )
+    questions_a_rater = models.PositiveIntegerField(default=30, validators=between(1, 10_000))
+    raters_a_pair = models.PositiveIntegerField(
+        default=3, validators=between(1, 10_000), help_text="How many raters each item and tag should get."
+    )
+    attention_checks = models.PositiveSmallIntegerField(
+        default=0, validators=between(0, 100), help_text="Extra questions that say which answer to choose."
+    )
+    repeats = models.PositiveSmallIntegerField(
+        default=0, validators=between(0, 100), help_text="Extra questions that ask an earlier one again."
+    )
+    ask_by_priority = models.BooleanField(
+        default=False, help_text="Ask first about the pairs that should teach the relevance model most."
+    )
+    participant_parameter = models.SlugField(
+        default="PROLIFIC_PID", db_index=False, help_text="The part of the link that holds a participant id."
+    )
+    completion_code = models.CharField(
+        max_length=100, blank=True, help_text="Leave empty to give each rater a code of their own."
+    )
+    completion_url = models.CharField(
+        "completion URL",
+        max_length=2000,
+        blank=True,
+        validators=[URLValidator(["http", "https"])],
+        help_text="The finish page links to it.",
+    )
+    link_key = models.CharField(max_length=40, unique=True, default=new_link_key, editable=False)
+
+    class Meta:
+        verbose_name_plural = "studies"
+        constraints = [models.UniqueConstraint(fields=["collection", "name"], name="one_study_a_name")]
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return reverse("study", args=[self.link_key])
+
+    @property
+    def is_open(self) -> bool:
+        return self.status == self.Status.OPEN
+
+    @property
+    def length(self) -> int:
+        return self.questions_a_rater + self.attention_checks + self.repeats
+
+
+class Rater(models.Model):
+    collection = models.ForeignKey(Collection, models.CASCADE, "raters", db_index=False)
+    external_id = models.CharField("id", max_length=LONGEST_ID)  # `rater` in files and commands
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, editable=False)
+    excluded = models.BooleanField(default=False, help_text="Left out of statistics and training.")
+    simulated = models.BooleanField(default=False, help_text="Its answers come from a program.")
+    # Withdrawn answers are deleted. This is what keeps an import from bringing them back.
+    has_withdrawn = models.BooleanField(default=False, editable=False)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["collection", "external_id"], name="one_rater_an_id"),
+            models.UniqueConstraint(fields=["collection", "user"], name="one_rater_a_user"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.external_id} (simulated)" if self.simulated else self.external_id
+
+
+class Sitting(models.Model):
+    """A rater's way through a study. Its browser holds a secret; the rater's id alone opens nothing."""
+
+    study = models.ForeignKey(Study, models.CASCADE, "sittings", db_index=False)
+    rater = models.ForeignKey(Rater, models.CASCADE, "sittings")
+    digest = models.CharField(max_length=64, editable=False)  # of the secret
+    code = models.CharField(max_length=20, default=new_code, editable=False)
+    picks = models.ManyToManyField(Item, "+")
+    consented = models.DateTimeField(default=timezone.now)
+    finished = models.DateTimeField(null=True)
+    withdrawn = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "digest"], name="one_sitting_a_secret")]
+
+    def __str__(self) -> str:
+        return f"{self.rater} in {self.study}"
+
+    @property
+    def completion_code(self) -> str:
+        return self.study.completion_code or self.code
+
+
+class Role(models.TextChoices):
+    """Only regular answers count in statistics and training."""
+
+    REGULAR = "regular"
+    CHECK = "check", "Attention check"
+    REPEAT = "repeat"
+    SUPERSEDED = "superseded", "Superseded in a merge"
+
+
+class Question(models.Model):
+    """Waits for its answer, which replaces it. So a request that is sent twice finds nothing to answer."""
+
+    sitting = models.ForeignKey(Sitting, models.CASCADE, "questions")
+    position = models.IntegerField()
+    item = models.ForeignKey(Item, models.CASCADE, "+")
+    tag = models.ForeignKey(Tag, models.CASCADE, "+")
+    role = models.CharField(max_length=10, choices=Role, default=Role.REGULAR)
+    expected = models.SmallIntegerField(null=True)  # what an attention check asks for
+    assigned = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"{self.tag} for {self.item}?"
+
+
+class AnswerQuerySet(models.QuerySet["Answer"]):
+    def counted(self, collection: Collection) -> "AnswerQuerySet":
+        """What statistics and training use: at most one for a rater and pair, "not sure" included."""
+        return self.filter(
+            rater__collection=collection, rater__excluded=False, role=Role.REGULAR, tag__blocked=False
+        )
+
+    def scored(self) -> "AnswerQuerySet":
+        return self.exclude(score=NOT_SURE)
+
+    def real(self) -> "AnswerQuerySet":
+        return self.filter(rater__simulated=False)
+
+    def simulated(self) -> "AnswerQuerySet":
+        return self.filter(rater__simulated=True)
+
+
+class Answer(models.Model):
+    rater = models.ForeignKey(Rater, models.CASCADE, "answers")
+    item = models.ForeignKey(Item, models.CASCADE, "answers")
+    tag = models.ForeignKey(Tag, models.CASCADE, "answers")
+    score = models.SmallIntegerField(choices=SCORES)
+    role = models.CharField(max_length=10, choices=Role, default=Role.REGULAR)
+    # The rest is empty for an answer from a plain file.
+    study = models.ForeignKey(Study, models.RESTRICT, "answers", null=True)
+    sitting = models.ForeignKey(Sitting, models.RESTRICT, "answers", null=True)
+    question_number = models.BigIntegerField(null=True, editable=False)  # the key that its question had
+    expected = models.SmallIntegerField(null=True)  # what a check asked for, or a repeat's first answer
+    asked_as = models.TextField(blank=True, default="", help_text="Its tag before a merge.")
+    seconds = models.FloatField(null=True)
+    answered = models.DateTimeField(null=True)
+
+    objects = AnswerQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["rater", "item", "tag"], condition=Q(role="regular"), name="one_answer_a_pair"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.tag} for {self.item}"
+
+
+class Kind(models.TextChoices):
+    SUBJECTIVE = "subjective"
+    OBJECTIVE = "objective"
+
+
+class TagLabel(models.Model):
+    SETTLED = "(settled)"  # stands as the judge of what the judges agreed on; no account has such a name
+
+    tag = models.ForeignKey(Tag, models.CASCADE, "labels", db_index=False)
+    judge = models.CharField(max_length=LONGEST_ID)
+    kind = models.CharField(max_length=10, choices=Kind)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["tag", "judge"], name="one_label_a_judge")]
+
+    def __str__(self) -> str:
+        return f"{self.tag} is {self.kind}"
+
+
+class QuestionPriority(models.Model):
+    """What a trained relevance model would like asked. Raters never see it."""
+
+    item = models.ForeignKey(Item, models.CASCADE, "+", db_index=False)
+    tag = models.ForeignKey(Tag, models.CASCADE, "+")
+    priority = models.FloatField()  # higher is asked sooner
+    likelihood = models.FloatField()  # that the tag applies, from 0 to 1
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["item", "tag"], name="one_priority_a_pair")]
+
+    def __str__(self) -> str:
+        return f"{self.tag} for {self.item}"
