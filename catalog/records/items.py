@@ -1,0 +1,154 @@
+"""Items, with their tags and autotags."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from operator import or_
+from typing import Annotated, Any
+
+import orjson
+from django.db import transaction
+from django.db.models import F
+from pydantic import Field, field_validator
+
+from catalog.counts import recount_tags
+from catalog.models import Collection, ItemAutotag, ItemTag
+from catalog.names import fold
+from catalog.records.fields import LONGEST_TEXT, ItemId, Record, TagName, Text, integer_as_text
+from catalog.records.kinds import ITEM_COLUMNS, Kind, register
+from catalog.records.lookups import autotag_pks, item_pks, tag_pks
+from catalog.records.upsert import Counts, Row, upsert_keys
+
+MOST_TAGS = 10_000
+DEEPEST_EXTRA = 20
+Confidence = Annotated[float, Field(ge=0, le=1)]
+
+
+class ItemFields(Record):
+    """What there is to know about an item. A text that is None was not given."""
+
+    title: Text | None = None
+    description: Text | None = None
+    image_url: Text | None = None
+    tags: list[TagName] = Field(default_factory=list, max_length=MOST_TAGS)
+    autotags: dict[TagName, Confidence] = Field(
+        default_factory=dict, max_length=MOST_TAGS, description="With confidences, or as a plain list."
+    )
+
+    @field_validator("tags", mode="before")
+    @classmethod
+    def _null_is_none(cls, tags: Any) -> Any:
+        return [] if tags is None else tags
+
+    @field_validator(
+        "autotags", mode="before", json_schema_input_type=dict[str, Confidence] | list[str] | None
+    )
+    @classmethod
+    def _plain_list_is_certain(cls, autotags: Any) -> Any:
+        if isinstance(autotags, list) and all(isinstance(name, str | int) for name in autotags):
+            return dict.fromkeys(map(integer_as_text, autotags), 1.0)
+        return {} if autotags is None else autotags
+
+    @field_validator("image_url")
+    @classmethod
+    def _web_address(cls, url: str | None) -> str | None:
+        if url and (len(url) > 2000 or not url.lower().startswith(("http://", "https://"))):
+            raise ValueError("must start with http:// or https:// and have at most 2,000 characters")
+        return url
+
+
+class ItemRecord(ItemFields):
+    """What is absent leaves the stored value alone, and tags are only ever added."""
+
+    id: ItemId
+    extra: dict[str, Any] | None = Field(None, description="Other fields, such as a film's director.")
+    popularity: int | None = Field(None, ge=0, lt=2**31)
+
+    @field_validator("extra")
+    @classmethod
+    def _storable(cls, extra: dict[str, Any] | None) -> dict[str, Any] | None:
+        try:
+            text = orjson.dumps(extra, option=orjson.OPT_INDENT_2)
+        except TypeError as error:
+            raise ValueError(str(error)) from error
+        if len(text) > LONGEST_TEXT or b"\n" + b"  " * (DEEPEST_EXTRA + 1) in text:
+            raise ValueError(f"can have at most {LONGEST_TEXT:,} bytes and {DEEPEST_EXTRA} levels")
+        if rb"\u0000" in text.replace(rb"\\", b""):
+            raise ValueError("cannot hold a NUL character")
+        return extra
+
+
+@transaction.atomic
+def save_items(collection: Collection, records: Sequence[ItemRecord]) -> Counts:
+    """Adds or updates a few thousand items at most, and keeps the stored counts right."""
+    counts = write_items(collection, records)
+    Collection.objects.filter(pk=collection.pk).update(item_count=F("item_count") + counts.added)
+    items = collection.items.filter(external_id__in=[record.id for record in records if record.tags])
+    recount_tags(collection.tags.filter(pk__in=ItemTag.objects.filter(item__in=items).values("tag")))
+    return counts
+
+
+def write_items(collection: Collection, records: Sequence[ItemRecord]) -> Counts:
+    rows = [_row(collection, record) for record in records]
+    written = upsert_keys(collection.items.all(), ["external_id"], rows, {"extra": or_})
+    items = item_pks(collection, (record.id for record in records))
+    tags = tag_pks(collection, (name for record in records for name in record.tags))
+    autotags = autotag_pks(collection, (name for record in records for name in record.autotags))
+    uses = upsert_keys(
+        ItemTag.objects.all(),
+        ["item_id", "tag_id"],
+        [{"item_id": items[record.id], "tag_id": tags[name]} for record in records for name in record.tags],
+    )
+    autotag_uses = upsert_keys(
+        ItemAutotag.objects.all(),
+        ["item_id", "autotag_id"],
+        [
+            {"item_id": items[record.id], "autotag_id": autotags[name], "confidence": confidence}
+            for record in records
+            for name, confidence in record.autotags.items()
+        ],
+    )
+    touched = {item for item, _ in uses.added + autotag_uses.added + autotag_uses.changed}
+    touched.update(items[id_] for id_ in written.changed)
+    changed = len(touched.difference(items[id_] for id_ in written.added))
+    return Counts(len(written.added), changed, written.total - len(written.added) - changed)
+
+
+OWN_COLUMNS = ("title", "description", "image_url", "extra", "popularity")
+
+
+def _row(collection: Collection, record: ItemRecord) -> Row:
+    row: Row = {"collection_id": collection.pk, "external_id": record.id}
+    for name in OWN_COLUMNS:
+        if (value := getattr(record, name)) is not None:
+            row[name] = value
+    if record.title is not None:
+        row["title_key"] = fold(record.title)
+    return row
+
+
+def export_items(collection: Collection) -> Iterator[dict[str, Any]]:
+    rows = collection.items.order_by("pk").values_list("pk", "external_id", *OWN_COLUMNS)
+    last = 0
+    while page := list(rows.filter(pk__gt=last)[:2000]):
+        pks, last = [row[0] for row in page], page[-1][0]
+        tags, autotags = defaultdict(list), defaultdict[int, dict[str, float]](dict)
+        uses = ItemTag.objects.filter(item__in=pks).order_by("item", "tag")
+        for item, name in uses.values_list("item", "tag__name"):
+            tags[item].append(name)
+        autotag_uses = ItemAutotag.objects.filter(item__in=pks).order_by("item", "autotag")
+        for item, name, confidence in autotag_uses.values_list("item", "autotag__name", "confidence"):
+            autotags[item][name] = confidence
+        for pk, id_, *values in page:
+            record = dict(zip(OWN_COLUMNS, values, strict=True), tags=tags[pk], autotags=autotags[pk])
+            yield {"id": id_} | {name: value for name, value in record.items() if value}
+
+
+COLUMNS = {
+    "id": ("item", *ITEM_COLUMNS, "identifier", "accession number", "object number", "file name", "file"),
+    "title": ("name", "movie title", "item title", "headline"),
+    "description": ("summary", "abstract", "overview", "plot", "synopsis", "caption"),
+    "image_url": ("thumbnail url", "poster url", "photo url", "picture url"),
+    "tags": ("user tags", "keywords", "subjects", "subject", "labels", "tag list"),
+    "autotags": ("machine tags", "genres", "genre", "categories"),
+}
+register(Kind("item", "items", ItemRecord, write_items, export_items, order=30, columns=COLUMNS))
