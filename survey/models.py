@@ -1,9 +1,10 @@
 import secrets
 
 from django.conf import settings
+from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator, URLValidator
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, Q
 from django.urls import reverse
 from django.utils import timezone
 
@@ -14,6 +15,7 @@ SCALE = {1: "Not at all", 2: "Slightly", 3: "Moderately", 4: "Strongly", 5: "Ver
 SCORES = {**SCALE, NOT_SURE: "Not sure"}
 LONGEST_ID = 200
 MOST_PICKS = 200
+MOST_TAGS = 10_000
 
 
 def new_link_key() -> str:
@@ -36,7 +38,9 @@ class Study(models.Model):
         CLOSED = "closed"
 
     collection = models.ForeignKey(Collection, models.CASCADE, "studies", db_index=False)
-    name = models.SlugField(max_length=100, db_index=False, help_text="As commands and files spell it.")
+    name = models.SlugField(
+        max_length=100, allow_unicode=True, db_index=False, help_text="As commands and files spell it."
+    )
     title = models.CharField(max_length=200, help_text="As raters see it.")
     status = models.CharField(max_length=6, choices=Status, default=Status.DRAFT)
     consent = models.TextField("consent text", help_text="Raters agree to this first. Plain text.")
@@ -82,6 +86,10 @@ class Study(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("study", args=[self.link_key])
+
+    def clean(self) -> None:
+        if self.repeats and self.questions_a_rater and self.repeats > self.questions_a_rater:
+            raise ValidationError("There cannot be more repeats than questions a rater.")
 
     @property
     def is_open(self) -> bool:
@@ -133,6 +141,11 @@ class Sitting(models.Model):
     def completion_code(self) -> str:
         return self.study.completion_code or self.code
 
+    def lock(self) -> bool:
+        """Makes its rater's requests take turns until the transaction ends. False if it is withdrawn."""
+        standing = Sitting.objects.filter(pk=self.pk, withdrawn=None).select_for_update(no_key=True)
+        return bool(standing.values_list("pk", "rater__excluded"))  # the join locks the rater too
+
 
 class Role(models.TextChoices):
     """Only regular answers count in statistics and training."""
@@ -164,6 +177,10 @@ class AnswerQuerySet(models.QuerySet["Answer"]):
         return self.filter(
             rater__collection=collection, rater__excluded=False, role=Role.REGULAR, tag__blocked=False
         )
+
+    def oldest_first(self) -> "AnswerQuerySet":
+        # An answer from a plain file has no time. It comes before those that have, in its file's order.
+        return self.order_by(F("answered").asc(nulls_first=True), "pk")
 
     def scored(self) -> "AnswerQuerySet":
         return self.exclude(score=NOT_SURE)

@@ -1,0 +1,1 @@
+"""The survey's kinds of record, for `import_data` and `export_data`."""

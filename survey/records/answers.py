@@ -1,0 +1,163 @@
+"""Answers: a plain `rater,item,tag,score`, or with all that a study knows about them."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from catalog.models import Collection
+from catalog.names import fold, key_of
+from catalog.records.fields import ItemId, Person, Record, TagName
+from catalog.records.kinds import ITEM_COLUMNS, PERSON_COLUMNS, TAG_COLUMNS, Kind, register
+from catalog.records.lookups import item_and_tag_pks
+from catalog.records.upsert import Counts, Row, upsert, where_in
+from survey.models import NOT_SURE, SCORES, Answer, AnswerQuerySet, Role, Sitting
+from survey.records.studies import Moment, StudyName, store_raters, study_pks
+
+WORDS = {fold(words): score for score, words in SCORES.items()} | dict.fromkeys(
+    ["unsure", "not_sure"], NOT_SURE
+)
+KEY = ["item_id", "rater_id", "tag_id"]
+
+
+def as_score(given: Any) -> int:
+    if isinstance(given, str):
+        try:
+            given = float(given.replace(",", ".").replace("−", "-"))
+        except ValueError:
+            given = WORDS.get(fold(given))
+    if type(given) not in (int, float) or given not in SCORES:
+        raise ValueError("must be a whole number from 1 to 5, or -1 or “not sure”")
+    return int(given)
+
+
+Score = Annotated[int, BeforeValidator(as_score)]
+
+
+class AnswerRecord(Record):
+    rater: Person
+    item: ItemId
+    tag: TagName
+    score: Score
+    answer_role: Role = Field(Role.REGULAR, description="Only regular answers count.")
+    simulated: bool = Field(False, description="A program made it up.")
+    rater_excluded: bool = False
+    study: StudyName | None = None
+    sitting: Person | None = Field(None, description="The code of the rater's sitting in that study.")
+    expected: Score | None = Field(None, description="What a check asked for, or a repeat's first answer.")
+    asked_as: TagName | None = Field(None, description="The tag's name before it was merged.")
+    seconds: float | None = Field(None, ge=0)
+    answered_at: Moment | None = None
+
+
+# Where each field of a record is stored.
+SOURCES = {name: name for name in AnswerRecord.model_fields} | {
+    "rater": "rater__external_id",
+    "item": "item__external_id",
+    "tag": "tag__name",
+    "answer_role": "role",
+    "simulated": "rater__simulated",
+    "rater_excluded": "rater__excluded",
+    "study": "study__name",
+    "sitting": "sitting__code",
+    "answered_at": "answered",
+}
+
+
+def answer_rows(answers: AnswerQuerySet) -> Any:
+    """Tuples in the order of `SOURCES`."""
+    return answers.order_by("pk").values_list(*SOURCES.values())
+
+
+def export_answers(collection: Collection) -> Iterator[dict[str, Any]]:
+    for row in answer_rows(Answer.objects.filter(rater__collection=collection)).iterator():
+        given = zip(SOURCES, row, strict=True)
+        yield {name: value for name, value in given if value is not False and value not in (None, "")}
+
+
+def write_answers(collection: Collection, records: list[AnswerRecord]) -> Counts:
+    rows = _rows(collection, records)
+    regular, others = _sort_out(rows)
+    counts = upsert(Answer.objects.filter(role=Role.REGULAR), KEY, regular)
+    others = [{"answered": None, "asked_as": ""} | row for row in others]
+    counts += upsert(
+        Answer.objects.exclude(role=Role.REGULAR), [*KEY, "role", "answered", "asked_as"], others
+    )
+    return counts + Counts(skipped=len(records) - len(regular) - len(others))
+
+
+def _rows(collection: Collection, records: list[AnswerRecord]) -> list[tuple[Row, str]]:
+    """Each with the name of the tag that was asked about. Withdrawn answers are left out."""
+    flags = [(record.rater, "simulated") for record in records if record.simulated]
+    flags += [(record.rater, "excluded") for record in records if record.rater_excluded]
+    raters = store_raters(collection, (record.rater for record in records), flags)
+    withdrew = set(
+        collection.raters.filter(pk__in=raters.values(), has_withdrawn=True).values_list("pk", flat=True)
+    )
+    studies = study_pks(collection, {record.study for record in records if record.study})
+    standing = Sitting.objects.filter(study__in=studies.values(), withdrawn=None)
+    found = where_in(standing.values_list("rater", "study__name", "code", "pk"), "rater", raters.values())
+    sittings = {(rater, study, code): key for rater, study, code, key in found}
+    rows = []
+    for record, (item, tag) in zip(records, item_and_tag_pks(collection, records), strict=True):
+        rater = raters[record.rater]
+        sitting = sittings.get((rater, record.study, record.sitting))
+        if rater in withdrew and sitting is None:
+            continue
+        row = {
+            "item_id": item,
+            "rater_id": rater,
+            "tag_id": tag,
+            "score": record.score,
+            "role": record.answer_role.value,
+            "study_id": studies.get(record.study or ""),
+            "sitting_id": sitting,
+            "expected": record.expected,
+            "asked_as": record.asked_as,
+            "seconds": record.seconds,
+            "answered": record.answered_at,
+        }
+        rows.append(
+            ({name: value for name, value in row.items() if value is not None}, record.asked_as or record.tag)
+        )
+    return rows
+
+
+def _sort_out(rows: list[tuple[Row, str]]) -> tuple[list[Row], list[Row]]:
+    """Regular answers, and the rest. An old file undoes neither a merge nor a newer answer."""
+    superseded = Answer.objects.filter(role=Role.SUPERSEDED).values_list(*KEY, "asked_as", "answered")
+    merged = {
+        (item, rater, tag, key_of(name)): {
+            "role": Role.SUPERSEDED.value,
+            "asked_as": name,
+            "answered": answered,
+        }
+        for item, rater, tag, name, answered in where_in(
+            superseded, "item", {row["item_id"] for row, _ in rows}
+        )
+    }
+    timed = Answer.objects.filter(role=Role.REGULAR).exclude(answered=None).values_list(*KEY, "answered")
+    timed_items = {row["item_id"] for row, _ in rows if "answered" in row}
+    times = {stored[:3]: stored[3] for stored in where_in(timed, "item", timed_items)}
+    regular, others = [], []
+    for row, name in rows:
+        key = (row["item_id"], row["rater_id"], row["tag_id"])
+        if row["role"] != Role.REGULAR:
+            others.append(row)
+        elif set_aside := merged.get((*key, key_of(name))):
+            others.append(row | set_aside)
+        elif not ("answered" in row and key in times and row["answered"] < times[key]):
+            regular.append(row)
+    return regular, others
+
+
+COLUMNS = dict.fromkeys(SOURCES, ()) | {
+    "rater": (
+        *("rater id", "participant", "participant id", "prolific pid", "respondent", "respondent id"),
+        *("annotator", "annotator id", "worker", "worker id", *PERSON_COLUMNS),
+    ),
+    "item": ITEM_COLUMNS,
+    "tag": TAG_COLUMNS,
+    "score": ("answer", "response", "relevance", "relevance score", "rating"),
+}
+register(Kind("answer", "survey answers", AnswerRecord, write_answers, export_answers, 130, COLUMNS))

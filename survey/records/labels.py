@@ -1,0 +1,43 @@
+"""Judges' labels of tags."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator
+
+from catalog.models import Collection
+from catalog.names import fold, key_of
+from catalog.records import kinds
+from catalog.records.fields import Person, Record, TagName
+from catalog.records.lookups import tag_pks
+from catalog.records.upsert import Counts, upsert, where_in
+from survey.models import Kind, TagLabel
+
+
+class LabelRecord(Record):
+    tag: TagName
+    judge: Person
+    kind: Annotated[Kind, BeforeValidator(lambda given: fold(given) if isinstance(given, str) else given)]
+
+
+def write_labels(collection: Collection, records: list[LabelRecord]) -> Counts:
+    tags = tag_pks(collection, (record.tag for record in records))
+    keys = dict(where_in(collection.tags.values_list("pk", "key"), "pk", set(tags.values())))
+    # As in a merge, a label under the tag's own name beats one under an old name.
+    own_last = sorted(records, key=lambda record: keys[tags[record.tag]] == key_of(record.tag))
+    rows = [{"tag_id": tags[r.tag], "judge": r.judge, "kind": r.kind.value} for r in own_last]
+    return upsert(TagLabel.objects.all(), ["tag_id", "judge"], rows)
+
+
+def export_labels(collection: Collection) -> Iterator[dict[str, Any]]:
+    labels = TagLabel.objects.filter(tag__collection=collection).order_by("tag__key", "judge")
+    for tag, judge, kind in labels.values_list("tag__name", "judge", "kind").iterator():
+        yield {"tag": tag, "judge": judge, "kind": kind}
+
+
+COLUMNS = {
+    "tag": kinds.TAG_COLUMNS,
+    "judge": ("judge id", "labeller", "labeler", "coder", "annotator", "rater", *kinds.PERSON_COLUMNS),
+    "kind": ("tag kind", "subjectivity", "type", "label", "category", "class"),
+}
+kinds.register(kinds.Kind("tag_label", "tag labels", LabelRecord, write_labels, export_labels, 140, COLUMNS))
