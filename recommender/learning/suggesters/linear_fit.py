@@ -6,7 +6,7 @@ from scipy.sparse import csr_array, hstack, vstack
 
 from recommender.learning.progress import Progress
 from recommender.learning.suggesters.base import Items
-from recommender.learning.suggesters.linear import Weights
+from recommender.learning.suggesters.linear import Linear, Weights
 from recommender.learning.suggesters.matrices import (
     column_sizes,
     entry_rows,
@@ -14,10 +14,14 @@ from recommender.learning.suggesters.matrices import (
     most_used,
     rank_in_row,
     row_sizes,
+    scale_rows,
 )
 from recommender.learning.suggesters.popular import tag_shares
 
+AUTOTAG_KEEP = 0.8
 TAIL_NEIGHBOURS = 200
+TAIL_BLOCK = 2000
+TAIL_FROM_TAG, TAIL_FROM_AUTOTAG = 1.0, 0.5
 
 
 class Cooccurrence:
@@ -25,69 +29,80 @@ class Cooccurrence:
 
     def __init__(self, items: Items, head_size: int) -> None:
         tagged = row_sizes(items.tags) > 0  # An untagged item is no evidence that a tag does not apply.
-        self.tags = items.tags[tagged]
-        self.inputs = hstack([self.tags, items.autotags[tagged]], format="csr")
-        self.tag_count = self.tags.shape[1]
-        autotags = most_used(
-            self.inputs[:, self.tag_count :], max(head_size // 3, head_size - self.tag_count)
-        )
-        self.head_tags = most_used(self.tags, head_size - len(autotags))
-        self.head = np.concatenate([self.head_tags, autotags + self.tag_count])
+        self.tags, self.autotags = items.tags[tagged], items.autotags[tagged]
+        room = max(head_size // 3, head_size - self.tags.shape[1])
+        self.head_autotags = most_used(self.autotags, room)
+        self.head_tags = most_used(self.tags, head_size - len(self.head_autotags))
         constant = csr_array(np.ones((self.tags.shape[0], 1), dtype=np.float32))
-        design = hstack([self.inputs[:, self.head], constant], format="csr")
+        parts = [self.tags[:, self.head_tags], self.autotags[:, self.head_autotags], constant]
+        design = hstack(parts, format="csr")
         self.gram = (design.T.tocsr() @ design).toarray()
 
-    def solve(
-        self, keep: float, ridge: float, progress: Progress
-    ) -> tuple[Weights, Weights, np.ndarray, np.ndarray, np.ndarray]:
-        """The fields of a `Linear`."""
+    def solve(self, keep: float, ridge: float, progress: Progress) -> Linear:
         progress.step(0, "Solving for the most used tags")
-        dense = denoising_weights(self.gram.copy(), len(self.head_tags), keep, ridge)
-        sparse = self._tail_weights(keep, ridge, progress.part(0.5, 1))
-        return (
-            self._weights(dense, sparse, 0, self.tag_count),
-            self._weights(dense, sparse, self.tag_count, self.inputs.shape[1]),
+        count, gram = len(self.head_tags), self._penalised_gram(keep, ridge)
+        # An item with no tags is no random thinning of a tagged one, so it gets a regression of its own.
+        cold = _inverse(gram[count:, count:].copy()) @ gram[count:, :count]
+        progress.step(0.1, "Solving for the most used tags")
+        warm = _regress_on_the_rest(gram, count)
+        tail_ridge = ridge / keep
+        tag_tail = self._tail(self.tags, self.head_tags, tail_ridge, progress.part(0.6, 0.8))
+        autotag_tail = self._tail(self.autotags, self.head_autotags, tail_ridge, progress.part(0.8, 1))
+        return Linear(
+            _weights(self.head_tags, [warm[:count] / keep], tag_tail * TAIL_FROM_TAG),
+            _weights(self.head_autotags, [cold[:-1], warm[count:-1]], autotag_tail * TAIL_FROM_AUTOTAG),
             self.head_tags,
-            dense[-1].copy(),
+            np.stack([cold[-1], warm[-1]]),
+            max(1, keep * self.tags.nnz / self.tags.shape[0]),
             tag_shares(self.tags),
         )
 
-    def _weights(self, dense: np.ndarray, sparse: csr_array, start: int, end: int) -> Weights:
-        first, last = np.searchsorted(self.head, [start, end])
-        rows = np.full(end - start, last - first, dtype=np.int32)
-        rows[self.head[first:last] - start] = np.arange(last - first)
-        return Weights(np.pad(dense[first:last], ((0, 1), (0, 0))), rows, sparse[start:end])
+    def _penalised_gram(self, keep: float, ridge: float) -> np.ndarray:
+        """Averaged over every way to withhold inputs at random, withholding only adds to the diagonal."""
+        gram, count = self.gram.copy(), len(self.head_tags)
+        diagonal = np.einsum("ii->i", gram)
+        diagonal[:count] = diagonal[:count] / keep + ridge / keep**2
+        # The more autotags an item has, the more they repeat each other and the more ridge they need.
+        repetition = max(1, np.square(self.autotags.data).sum() / self.tags.shape[0] / 3)
+        diagonal[count:-1] = diagonal[count:-1] / AUTOTAG_KEEP + ridge * repetition
+        return gram
 
-    def _tail_weights(self, keep: float, ridge: float, progress: Progress) -> csr_array:
-        count = self.inputs.shape[1]
-        if len(self.head) == count:
-            return csr_array((count, self.tag_count), dtype=np.float32)
-        in_head = np.isin(np.arange(count), self.head)
-        uses, by_input, blocks = column_sizes(self.inputs), self.inputs.T.tocsr(), []
-        for start in range(0, count, 2000):
-            progress.step(start / count, "Finding the neighbours of rare tags")
-            block = by_input[start : start + 2000] @ self.tags
-            rows = entry_rows(block) + start
-            block.data *= 0.5 / (uses[rows] + ridge)
-            block = keep_entries(block, ~(in_head[rows] & in_head[block.indices]) & (rows != block.indices))
+    def _tail(self, inputs: csr_array, head: np.ndarray, ridge: float, progress: Progress) -> csr_array:
+        """For pairs outside the head, the shrunk share of an input's items that have the tag."""
+        shape = inputs.shape[1], self.tags.shape[1]
+        dense_input = np.isin(np.arange(shape[0]), head)
+        dense_tag = np.isin(np.arange(shape[1]), self.head_tags)
+        if not inputs.nnz or (dense_input.all() and dense_tag.all()):
+            return csr_array(shape, dtype=np.float32)
+        # The inputs of an item all claim its tags, so in a crowded item each claim counts for less.
+        sizes = row_sizes(self.tags) + row_sizes(self.autotags)
+        targets = scale_rows(self.tags, sizes.mean() / sizes)
+        by_input, blocks = scale_rows(inputs.T.tocsr(), 1 / (column_sizes(inputs) + ridge)), []
+        for start in range(0, shape[0], TAIL_BLOCK):
+            progress.step(start / shape[0], "Finding the neighbours of rare tags")
+            block = by_input[start : start + TAIL_BLOCK] @ targets
+            block = keep_entries(block, ~(dense_input[entry_rows(block) + start] & dense_tag[block.indices]))
             blocks.append(keep_entries(block, rank_in_row(block, -block.data) < TAIL_NEIGHBOURS))
         return vstack(blocks, format="csr")
 
 
-def denoising_weights(gram: np.ndarray, tag_count: int, keep: float, ridge: float) -> np.ndarray:
-    """Inputs by tags, where the first `tag_count` inputs are the tags themselves. Overwrites `gram`.
+def _weights(head: np.ndarray, cold_and_warm: list[np.ndarray], sparse: csr_array) -> Weights:
+    """Given one block of weights and not two, items with and without tags share it."""
+    dense = np.vstack([np.zeros((1, cold_and_warm[0].shape[1]), dtype=np.float32), *cold_and_warm])
+    rows = np.zeros((2, sparse.shape[0]), dtype=np.int32)
+    rows[0, head] = np.arange(1, 1 + len(head))
+    rows[1, head] = np.arange(len(dense) - len(head), len(dense))
+    return Weights(dense, rows, sparse)
 
-    Averaged over every way to keep each tag with probability `keep`, withholding only adds to the
-    diagonal. With each tag's weight on itself held at zero, all the regressions are then columns
-    of one inverse (EASE, Steck 2019). A score estimates the chance that the item has the tag.
+
+def _regress_on_the_rest(gram: np.ndarray, count: int) -> np.ndarray:
+    """The weights of all inputs for each of the first `count`, whose weight on itself is held at zero.
+
+    These regressions are the columns of one inverse (EASE, Steck 2019). Overwrites `gram`.
     """
-    diagonal = np.einsum("ii->i", gram)
-    diagonal[:tag_count] = diagonal[:tag_count] / keep + ridge / keep**2
-    diagonal[tag_count:] += ridge
     inverse = _inverse(gram)
-    weights = inverse[:, :tag_count] / -inverse.diagonal()[:tag_count]
+    weights = inverse[:, :count] / -inverse.diagonal()[:count]
     np.fill_diagonal(weights, 0)
-    weights[:tag_count] /= keep
     return weights
 
 
@@ -95,4 +110,6 @@ def _inverse(matrix: np.ndarray) -> np.ndarray:
     # LAPACK works in place on the transpose, and fills in only one triangle.
     factor, _ = lapack.spotrf(matrix.T, lower=False, overwrite_a=True)
     lower = lapack.spotri(factor, lower=False, overwrite_c=True)[0].T
-    return lower + np.tril(lower, -1).T
+    full = lower + lower.T
+    np.fill_diagonal(full, lower.diagonal())
+    return full

@@ -43,11 +43,13 @@ def most_used(matrix: csr_array, limit: int) -> np.ndarray:
 
 def add_product(scores: np.ndarray, inputs: csr_array, weights: csr_array) -> None:
     """`scores += inputs @ weights`."""
+    if not len(weights.data):
+        return
     if len(scores) == 1:  # For one item, SciPy's checks would cost more than the sums.
         for column, value in zip(inputs.indices.tolist(), inputs.data.tolist(), strict=True):
             start, end = weights.indptr[column : column + 2]
             np.add.at(scores[0], weights.indices[start:end], value * weights.data[start:end])
-    elif weights.nnz:
+    else:
         product = inputs @ weights
         scores[entry_rows(product), product.indices] += product.data
 

@@ -1,7 +1,11 @@
 """From scores to each item's best tags."""
 
+import math
+
 import numpy as np
 from scipy.sparse import csr_array
+
+from recommender.learning.suggesters.matrices import entry_rows
 
 # Scores held at once. Small enough to stay in the processor's cache.
 BATCH_CELLS = 1_000_000
@@ -13,15 +17,36 @@ def batch_size(tag_count: int) -> int:
 
 def strike_out(scores: np.ndarray, entries: csr_array) -> None:
     """Takes the cells that `entries` holds out of the running."""
-    rows = np.arange(len(scores)).repeat(entries.indptr[1:] - entries.indptr[:-1])
-    scores[rows, entries.indices] = -np.inf
+    scores[entry_rows(entries), entries.indices] = -np.inf
 
 
 def best(scores: np.ndarray, limit: int) -> tuple[np.ndarray, np.ndarray]:
     """Each row's best columns and their scores, best first. Struck-out ones come last, at -inf."""
     limit = min(limit, scores.shape[1])
     rows = np.arange(len(scores))[:, None]
-    columns = np.argpartition(scores, -limit, axis=1)[:, -limit:]
+    if scores.shape[1] > 400 * limit:
+        shortlist = _shortlist(scores, limit)
+        columns = shortlist[rows, _top(scores[rows, shortlist], limit)]
+    else:
+        columns = _top(scores, limit)
     values = scores[rows, columns]
     order = np.lexsort((columns, -values))
     return columns[rows, order], values[rows, order]
+
+
+def _top(scores: np.ndarray, limit: int) -> np.ndarray:
+    return np.argpartition(scores, -limit, axis=1)[:, -limit:]
+
+
+def _shortlist(scores: np.ndarray, limit: int) -> np.ndarray:
+    """Columns that include each row's best: those lie in the groups of columns with the best maxima.
+
+    A maximum is far cheaper than a partition, above all where thousands of rare tags tie at zero.
+    """
+    rows, width = scores.shape
+    groups = math.isqrt(width * limit)
+    size = width // groups
+    maxima = scores[:, : size * groups].reshape(rows, size, groups).max(axis=1)
+    members = _top(maxima, limit)[:, :, None] + groups * np.arange(size)
+    ungrouped = np.arange(size * groups, width)[None].repeat(rows, axis=0)
+    return np.hstack([members.reshape(rows, limit * size), ungrouped])
