@@ -1,4 +1,5 @@
 import secrets
+from collections.abc import Iterator
 from typing import Any
 
 from django.conf import settings
@@ -78,6 +79,24 @@ class ItemQuerySet(models.QuerySet["Item"]):
     def popular_first(self) -> "ItemQuerySet":
         return self.order_by("-popularity", "pk")
 
+    def beside(self, item: "Item", forward: bool) -> "Item | None":
+        """The item after or before this one, in the order of `popular_first`."""
+        ordered = self.popular_first() if forward else self.popular_first().reverse()
+        equals = Q(pk__gt=item.pk) if forward else Q(pk__lt=item.pk)
+        others = Q(popularity__lt=item.popularity) if forward else Q(popularity__gt=item.popularity)
+        return ordered.filter(equals, popularity=item.popularity).first() or ordered.filter(others).first()
+
+    def with_tags(self) -> "ItemQuerySet":
+        """Gives each item `shown_tags`."""
+        return self.prefetch_related(models.Prefetch("user_tags", ItemTag.objects.shown(), "shown_tags"))
+
+    def in_batches(self, size: int = 2000) -> Iterator[list["Item"]]:
+        """For slow readers, such as a download: no query stays open between batches."""
+        last = ""
+        while batch := list(self.filter(external_id__gt=last).order_by("external_id")[:size]):
+            yield batch
+            last = batch[-1].external_id
+
     def with_id(self, external_id: str) -> "Item":
         found = self.filter(external_id=external_id).first()
         if found is None:
@@ -96,6 +115,7 @@ class Item(models.Model):
     popularity = models.PositiveIntegerField(default=0, help_text="The number of star ratings, where known.")
 
     objects = ItemQuerySet.as_manager()
+    shown_tags: list["ItemTag"]
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["collection", "external_id"], name="one_item_an_id")]
@@ -174,10 +194,17 @@ class Autotag(Term):
         constraints = [models.UniqueConstraint(fields=["collection", "key"], name="one_autotag_a_key")]
 
 
+class ItemTagQuerySet(models.QuerySet["ItemTag"]):
+    def shown(self) -> "ItemTagQuerySet":
+        return self.filter(tag__blocked=False).select_related("tag").order_by("-count", "pk")
+
+
 class ItemTag(models.Model):
     item = models.ForeignKey(Item, models.CASCADE, "user_tags", db_index=False)
     tag = models.ForeignKey(Tag, models.CASCADE, "uses")
     count = models.PositiveIntegerField(default=1)  # never below the number of known applications
+
+    objects = ItemTagQuerySet.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["item", "tag"], name="one_use_a_tag")]
@@ -200,10 +227,17 @@ class Application(models.Model):
         return f"{self.tag} on {self.item}, by {self.tagger}"
 
 
+class ItemAutotagQuerySet(models.QuerySet["ItemAutotag"]):
+    def strongest_first(self) -> "ItemAutotagQuerySet":
+        return self.select_related("autotag").order_by("-confidence", "pk")
+
+
 class ItemAutotag(models.Model):
     item = models.ForeignKey(Item, models.CASCADE, "autotags", db_index=False)
     autotag = models.ForeignKey(Autotag, models.CASCADE, "uses")
     confidence = models.FloatField(default=1.0)
+
+    objects = ItemAutotagQuerySet.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["item", "autotag"], name="one_use_an_autotag")]

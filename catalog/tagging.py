@@ -1,10 +1,10 @@
-"""A person or a program putting a tag on an item, or taking it off."""
+"""A person or a program changing one item."""
 
 from django.db import transaction
 from django.db.models import F
 
 from catalog import tags
-from catalog.counts import recount_tags
+from catalog.counts import recount_items, recount_tags
 from catalog.models import Item, Tag
 from tagsite.errors import Refusal
 
@@ -29,3 +29,11 @@ def remove_tag(item: Item, tag: Tag) -> None:
     item.user_tags.filter(tag=tag).delete()
     item.applications.filter(tag=tag).delete()
     recount_tags(Tag.objects.filter(pk=tag.pk))
+
+
+@transaction.atomic
+def delete_item(item: Item) -> None:
+    carried = list(item.user_tags.values_list("tag", flat=True))
+    item.delete()
+    recount_tags(Tag.objects.filter(pk__in=carried))
+    recount_items(item.collection)

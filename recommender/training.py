@@ -1,6 +1,6 @@
 """Training, whether the admin, the API, the command or the schedule asked for it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pkgutil import resolve_name
 from typing import Any, Protocol
 
@@ -61,6 +61,16 @@ def checked_params(model: str, given: Mapping[str, Any]) -> dict[str, Any]:
         return params_type.model_validate(given).model_dump(mode="json", include=set(given))
     except ValidationError as error:
         raise Refusal(f"{model}: {describe(error)}") from error
+
+
+def params_by_model(models: Sequence[str], given: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    """Gives each of several models those of the parameters that it has."""
+    fields = {model: set(params_type_of(model).model_fields) for model in models}
+    unknown = set(given).difference(*fields.values())
+    return {
+        model: checked_params(model, {key: given[key] for key in given if key in names | unknown})
+        for model, names in fields.items()
+    }
 
 
 def training_run(

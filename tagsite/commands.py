@@ -1,5 +1,6 @@
 """What the product's commands share."""
 
+from argparse import ArgumentTypeError
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -37,6 +38,17 @@ class Command(BaseCommand):
         self.stdout.write(
             orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_INDENT_2).decode()
         )
+
+
+def whole_number(least: int, most: int) -> Callable[[str], int]:
+    """A type for an option."""
+
+    def parse(text: str) -> int:
+        if not (text.isdecimal() and least <= int(text) <= most):
+            raise ArgumentTypeError(f"must be a whole number from {least} to {most}")
+        return int(text)
+
+    return parse
 
 
 @contextmanager

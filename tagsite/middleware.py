@@ -6,9 +6,10 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.template.defaultfilters import filesizeformat
+from pydantic import ValidationError
 
 from tagsite.api.problems import problem
-from tagsite.errors import Refusal, TooLarge
+from tagsite.errors import Refusal, TooLarge, describe
 
 
 def refuse(request: HttpRequest, status: int, message: str) -> HttpResponse:
@@ -39,4 +40,6 @@ class RefusalMiddleware:
         return refuse(request, TooLarge.status, f"The request is over the limit of {filesizeformat(limit)}.")
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if isinstance(error, ValidationError):
+            return refuse(request, 400, describe(error))
         return refuse(request, error.status, str(error)) if isinstance(error, Refusal) else None

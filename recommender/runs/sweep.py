@@ -37,8 +37,15 @@ def requeue_dead(blame: bool = True) -> None:
 
 def _is_dead(run: Run) -> bool:
     host, _, pid = run.worker.rpartition(":")
-    has_exited = host == socket.gethostname() and not psutil.pid_exists(int(pid))
+    has_exited = host == socket.gethostname() and not _is_alive(int(pid))
     return has_exited or run.heartbeat < timezone.now() - settings.RUN_SILENCE
+
+
+def _is_alive(pid: int) -> bool:
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 def _requeue(run: Run, blame: bool) -> None:

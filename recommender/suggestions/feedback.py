@@ -6,23 +6,37 @@ from django.db import transaction
 from django.db.models import Count, Q
 from django.dispatch import receiver
 from django.utils import timezone
+from pydantic import BaseModel, Field
 
 from catalog import tags
 from catalog.models import Collection, Item, Tag
+from catalog.records.fields import TagName
 from catalog.tagging import add_tag
 from recommender.models import Feedback
+from recommender.suggestions.engine import suggesters
 from tagsite.errors import Refusal
 
 
+class Verdict(BaseModel):
+    tag: TagName
+    accepted: bool
+    model: str | None = Field(None, pattern=r"^\w{1,30}$", description="As in the answer that suggested it.")
+    version: int | None = Field(None, ge=1, lt=2**31, description="Without these, the live one is credited.")
+
+
 @transaction.atomic
-def give_verdict(item: Item, name: str, accepted: bool, by: str, model: str, version: int | None) -> Feedback:
-    tag = item.collection.tags.named(name)
-    if accepted:
+def give_verdict(item: Item, verdict: Verdict, by: str) -> Verdict:
+    """Returns the verdict as it was stored."""
+    tag = item.collection.tags.named(verdict.tag)
+    if verdict.accepted:
         add_tag(item, tag.name, by)
     elif item.user_tags.filter(tag=tag).exists():
         raise Refusal(f"The item already has the tag “{tag}”. Remove it first.")
-    verdict = {"accepted": accepted, "by": by, "model": model, "version": version, "created": timezone.now()}
-    return item.feedback.update_or_create(tag=tag, defaults=verdict)[0]
+    model = verdict.model or next(iter(suggesters.trained_names(item.collection)), "")
+    live = item.collection.versions.filter(model=model, is_live=True).values_list("number", flat=True)
+    stored = {"accepted": verdict.accepted, "model": model, "version": verdict.version or live.first()}
+    item.feedback.update_or_create(tag=tag, defaults={**stored, "by": by, "created": timezone.now()})
+    return verdict.model_copy(update={**stored, "tag": tag.name, "model": model or None})
 
 
 def acceptance(collection: Collection) -> list[dict[str, Any]]:

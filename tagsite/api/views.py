@@ -19,7 +19,8 @@ Shape = TypeVar("Shape", bound=BaseModel)
 class SiteAPIView(APIView):
     """Takes a token, or a signed-in user's session."""
 
-    # What anything but GET needs. GET needs `read`.
+    # What GET needs, and what any other method does.
+    read_scope: str = Scope.READ
     write_scope: str = Scope.WRITE
     token: Token | None
 
@@ -38,6 +39,10 @@ class SiteAPIView(APIView):
             return Collection.objects.visible_to(self.request.user)
         limit = self.token.collection_id
         return Collection.objects.filter(pk=limit) if limit else Collection.objects.all()
+
+    @property
+    def caller(self) -> str:
+        return f"token:{self.token.name}" if self.token else self.request.user.get_username()
 
     @property
     def sees_raters(self) -> bool:
@@ -73,7 +78,7 @@ class CollectionAPIView(SiteAPIView):
             # The same words whether it is private or does not exist.
             raise Missing("There is no such collection, or you may not see it.")
         self.collection = found
-        self.require(Scope.READ if request.method in SAFE_METHODS else self.write_scope)
+        self.require(self.read_scope if request.method in SAFE_METHODS else self.write_scope)
 
     def require(self, scope: str) -> None:
         if self.token:

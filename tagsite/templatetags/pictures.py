@@ -27,3 +27,10 @@ def bar(value: float, full: float = 1, places: int = 2) -> SafeString:
         f"{full if full > 0 else 1:.4f}",
         f"{value:,.{places}f}",
     )
+
+
+@register.filter
+def duration(seconds: float) -> str:
+    if seconds < 10:
+        return f"{seconds:.1f} s"
+    return f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:.0f} min"

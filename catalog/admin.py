@@ -1,0 +1,144 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.contrib.admin.widgets import AdminTextInputWidget
+from django.db import transaction
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+
+from catalog import tagging, tags
+from catalog.counts import recount_items
+from catalog.models import Collection, Item, Tag
+from catalog.names import fold
+from catalog.search import matching
+from tagsite.admin_pages import BriefDeletion, admin_page
+from tagsite.errors import Refusal
+
+
+@admin.register(Collection)
+class CollectionAdmin(BriefDeletion):
+    list_display = ["name", "title", "is_public", "item_count"]
+    search_fields = ["name", "title"]
+    autocomplete_fields = ["viewers", "editors"]
+
+    def save_model(self, request: HttpRequest, obj: Collection, form: Any, change: bool) -> None:
+        # Only what the form shows: a worker may be changing the rest.
+        obj.save(update_fields=["name", "title", "description", "is_public"] if change else None)
+
+
+class ItemForm(forms.ModelForm):
+    title = forms.CharField(required=False, widget=AdminTextInputWidget)
+    image_url = forms.URLField(required=False, assume_scheme="https", max_length=2000)
+
+    def clean_extra(self) -> dict[str, Any]:
+        extra = self.cleaned_data["extra"] or {}
+        if not isinstance(extra, dict):
+            raise forms.ValidationError('Give names and values, such as {"year": 1995}.')
+        return extra
+
+
+@admin.register(Item)
+class ItemAdmin(BriefDeletion):
+    form = ItemForm
+    list_display = ["external_id", "title", "collection"]
+    list_select_related = ["collection"]
+    list_filter = ["collection"]
+    search_fields = ["title"]
+    sortable_by: list[str] = []
+    show_full_result_count = False
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        return ["collection", "external_id"] if obj else []
+
+    def get_search_results(self, request: HttpRequest, queryset: Any, search_term: str) -> tuple[Any, bool]:
+        return matching(queryset, search_term).order_by("-pk"), False
+
+    def save_model(self, request: HttpRequest, obj: Item, form: Any, change: bool) -> None:
+        obj.save()
+        recount_items(obj.collection)
+
+    def delete_model(self, request: HttpRequest, obj: Item) -> None:
+        tagging.delete_item(obj)
+
+
+class TagForm(forms.ModelForm):
+    merge_into = forms.CharField(
+        required=False, help_text="Another tag's name. It takes over this one's items and answers, for good."
+    )
+
+    def clean_name(self) -> str:
+        try:
+            tags.check_rename(self.instance, self.cleaned_data["name"])
+        except Refusal as error:
+            raise forms.ValidationError(str(error)) from error
+        return self.cleaned_data["name"]
+
+    def clean_merge_into(self) -> Tag | None:
+        name = self.cleaned_data["merge_into"]
+        target = self.instance.collection.tags.find(name) if name else None
+        if name and target in (None, self.instance):
+            raise forms.ValidationError("The collection has no other tag of that name.")
+        return target
+
+
+@admin.register(Tag)
+class TagAdmin(BriefDeletion):
+    form = TagForm
+    fields = ["collection", "name", "blocked", "merge_into", "other_names"]
+    readonly_fields = ["collection", "other_names"]
+    list_display = ["name", "collection", "item_count", "blocked"]
+    list_select_related = ["collection"]
+    list_filter = ["collection", "blocked"]
+    search_fields = ["key"]
+    ordering = ["-item_count", "key"]
+    actions = ["merge", "block", "unblock"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Tag]:
+        return super().get_queryset(request).filter(merged_into=None)
+
+    def get_search_results(self, request: HttpRequest, queryset: Any, search_term: str) -> tuple[Any, bool]:
+        return queryset.filter(key__contains=fold(search_term)), False
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False  # tags come into being on items
+
+    def other_names(self, tag: Tag) -> str:
+        return ", ".join(tag.aliases.values_list("name", flat=True)) or "None"
+
+    def save_model(self, request: HttpRequest, obj: Tag, form: Any, change: bool) -> None:
+        stored = Tag.objects.get(pk=obj.pk)
+        tags.rename(stored, obj.name)
+        tags.set_blocked(stored, obj.blocked)
+        if target := form.cleaned_data["merge_into"]:
+            tags.merge(stored, target)
+
+    def delete_model(self, request: HttpRequest, obj: Tag) -> None:
+        tags.delete(obj)
+
+    @admin.action(description="Merge selected tags", permissions=["change"])
+    def merge(self, request: HttpRequest, chosen: QuerySet[Tag]) -> HttpResponse | None:
+        if len(chosen) < 2 or len({tag.collection_id for tag in chosen}) > 1:
+            messages.error(request, "Select two or more tags of one collection.")
+            return None
+        target = next((tag for tag in chosen if str(tag.pk) == request.POST.get("target")), None)
+        if target is None:
+            return admin_page(self, request, "admin/catalog/merge_tags.html", "Merge tags", tags=chosen)
+        with transaction.atomic():
+            for source in set(chosen) - {target}:
+                tags.merge(source, target)
+        messages.success(request, f"Merged into “{target}”.")
+        return None
+
+    @admin.action(description="Block selected tags", permissions=["change"])
+    def block(self, request: HttpRequest, chosen: QuerySet[Tag]) -> None:
+        self._set_blocked(request, chosen, True)
+
+    @admin.action(description="Unblock selected tags", permissions=["change"])
+    def unblock(self, request: HttpRequest, chosen: QuerySet[Tag]) -> None:
+        self._set_blocked(request, chosen, False)
+
+    def _set_blocked(self, request: HttpRequest, chosen: QuerySet[Tag], blocked: bool) -> None:
+        for tag in chosen:
+            tags.set_blocked(tag, blocked)
+        messages.success(request, f"{'Blocked' if blocked else 'Unblocked'} {len(chosen)}.")

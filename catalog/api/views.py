@@ -1,0 +1,113 @@
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Prefetch
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from catalog import tagging
+from catalog.api import shapes
+from catalog.models import Item, ItemAutotag, ItemQuerySet
+from catalog.records.items import ItemFields, ItemRecord, save_items
+from catalog.search import search_items, search_tags
+from tagsite.api.paging import Paging, page_of, paged_response
+from tagsite.api.schema import query_parameters
+from tagsite.api.views import CollectionAPIView, SiteAPIView
+
+
+def _in_full(items: ItemQuerySet) -> ItemQuerySet:
+    return items.with_tags().prefetch_related(Prefetch("autotags", ItemAutotag.objects.strongest_first()))
+
+
+def _present(item: Item) -> dict[str, Any]:
+    counts = {use.tag.name: use.count for use in item.shown_tags}
+    return {
+        "id": item.external_id,
+        "title": item.title,
+        "description": item.description,
+        "image_url": item.image_url,
+        "tags": list(counts),
+        "tag_counts": counts,
+        "autotags": {use.autotag.name: use.confidence for use in item.autotags.all()},
+    }
+
+
+class Collections(SiteAPIView):
+    @extend_schema("list_collections", query_parameters(Paging), responses=page_of(shapes.CollectionInfo))
+    def get(self, request: Request) -> Response:
+        """The collections that you may see."""
+        return paged_response(
+            request,
+            self.collections(),
+            self.query(Paging),
+            lambda row: dict(shapes.CollectionInfo.model_validate(row)),
+        )
+
+
+class Tags(CollectionAPIView):
+    @extend_schema("list_tags", query_parameters(shapes.Search), responses=page_of(shapes.TagInfo))
+    def get(self, request: Request) -> Response:
+        """Tags with the number of items that carry them, most used first."""
+        search = self.query(shapes.Search)
+        tags = search_tags(self.collection, search.q)
+        return paged_response(request, tags, search, lambda tag: {"tag": tag.name, "count": tag.item_count})
+
+
+class Items(CollectionAPIView):
+    @extend_schema("list_items", query_parameters(shapes.ItemSearch), responses=page_of(shapes.ItemInfo))
+    def get(self, request: Request) -> Response:
+        """Items, popular ones first."""
+        search = self.query(shapes.ItemSearch)
+        tag = self.collection.tags.named(search.tag) if search.tag else None
+        return paged_response(
+            request, _in_full(search_items(self.collection, search.q, tag)), search, _present
+        )
+
+    @extend_schema("write_items", request=shapes.ItemBatch, responses=shapes.Written)
+    def post(self, request: Request) -> Response:
+        """Adds or updates many items, all or none. Absent fields and stored tags are left alone."""
+        counts = save_items(self.collection, self.body(shapes.ItemBatch).items)
+        return Response(dict(shapes.Written.model_validate(counts)))
+
+
+class ItemView(CollectionAPIView):
+    def shown(self, id: str, status: int = 200) -> Response:
+        return Response(_present(_in_full(self.collection.items.all()).with_id(id)), status)
+
+
+class OneItem(ItemView):
+    @extend_schema("get_item", responses=shapes.ItemInfo)
+    def get(self, request: Request, id: str) -> Response:
+        """An item with its tags and autotags."""
+        return self.shown(id)
+
+    @extend_schema("write_item", request=ItemFields, responses={200: shapes.ItemInfo, 201: shapes.ItemInfo})
+    def put(self, request: Request, id: str) -> Response:
+        """Adds or updates an item. Absent fields and stored tags are left alone."""
+        record = ItemRecord(id=id, **dict(self.body(ItemFields)))
+        return self.shown(record.id, 201 if save_items(self.collection, [record]).added else 200)
+
+    @extend_schema("delete_item", responses={204: None})
+    def delete(self, request: Request, id: str) -> Response:
+        """Deletes an item, with its tags, ratings and reviews."""
+        tagging.delete_item(self.collection.items.with_id(id))
+        return Response(status=204)
+
+
+class ItemTags(ItemView):
+    @extend_schema("add_item_tags", request=shapes.NewTags, responses=shapes.ItemInfo)
+    def post(self, request: Request, id: str) -> Response:
+        """Puts tags on an item."""
+        item, names = self.collection.items.with_id(id), self.body(shapes.NewTags).tags
+        with transaction.atomic():
+            for name in names:
+                tagging.add_tag(item, name, self.caller)
+        return self.shown(id)
+
+    @extend_schema("remove_item_tag", query_parameters(shapes.OneTag), responses={200: shapes.ItemInfo})
+    def delete(self, request: Request, id: str) -> Response:
+        """Takes a tag off an item."""
+        tag = self.collection.tags.named(self.query(shapes.OneTag).tag)
+        tagging.remove_tag(self.collection.items.with_id(id), tag)
+        return self.shown(id)

@@ -1,0 +1,131 @@
+from collections.abc import Iterator
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_GET, require_POST
+
+from catalog import tagging
+from catalog.access import for_editors, for_viewers
+from catalog.models import Collection, Item
+from catalog.search import search_autotags, search_items, search_tags
+from tagsite.api.paging import requested_page
+from tagsite.downloads import csv_download
+
+COMPLETIONS = 12
+
+
+@require_GET
+def collections(request: HttpRequest) -> HttpResponse:
+    return render(
+        request, "catalog/collections.html", {"collections": Collection.objects.visible_to(request.user)}
+    )
+
+
+@require_GET
+@for_viewers
+def items(request: HttpRequest, collection: Collection) -> HttpResponse:
+    text = request.GET.get("q", "")
+    context = {
+        "collection": collection,
+        "text": text,
+        "page": requested_page(request, search_items(collection, text).with_tags(), 30),
+        "tag_match": collection.tags.find(text) if text else None,
+    }
+    return render(request, "catalog/items.html", context)
+
+
+@require_GET
+@for_viewers
+def download_items(request: HttpRequest, collection: Collection) -> HttpResponseBase:
+    def rows() -> Iterator[list[Any]]:
+        for batch in collection.items.with_tags().in_batches():
+            for one in batch:
+                for tag, count in [(use.tag.name, use.count) for use in one.shown_tags] or [("", "")]:
+                    yield [one.external_id, one.title, tag, count]
+
+    return csv_download(f"{collection.name}-tags.csv", ["item", "title", "tag", "count"], rows())
+
+
+@require_GET
+@for_viewers
+def item(request: HttpRequest, collection: Collection, item: int) -> HttpResponse:
+    return render(
+        request, "catalog/item.html", _item_context(request, get_object_or_404(collection.items, pk=item))
+    )
+
+
+def item_changed(request: HttpRequest, item: Item, message: str) -> HttpResponse:
+    """The reply to a form on an item's page."""
+    if request.headers.get("HX-Request"):
+        return render(request, "catalog/item_tagging.html", {**_item_context(request, item), "news": message})
+    return redirect(item)
+
+
+def _item_context(request: HttpRequest, item: Item) -> dict[str, Any]:
+    return {
+        "collection": item.collection,
+        "item": item,
+        "tab": "items",
+        "may_edit": item.collection.is_editable_by(request.user),
+        "user_tags": item.user_tags.shown(),
+        "autotags": item.autotags.strongest_first(),
+    }
+
+
+@require_GET
+@for_viewers
+def neighbour(request: HttpRequest, collection: Collection, item: int, forward: bool) -> HttpResponse:
+    current = get_object_or_404(collection.items, pk=item)
+    if found := collection.items.beside(current, forward):
+        return redirect(found)
+    messages.info(request, f"This is the {'last' if forward else 'first'} item.")
+    return redirect(current)
+
+
+@require_POST
+@for_editors
+def add_item_tag(request: HttpRequest, collection: Collection, item: int) -> HttpResponse:
+    found = get_object_or_404(collection.items, pk=item)
+    tag = tagging.add_tag(found, request.POST.get("tag", ""), request.user.get_username())
+    return item_changed(request, found, f"Added {tag}.")
+
+
+@require_POST
+@for_editors
+def remove_item_tag(request: HttpRequest, collection: Collection, item: int, tag: int) -> HttpResponse:
+    found, removed = get_object_or_404(collection.items, pk=item), get_object_or_404(collection.tags, pk=tag)
+    tagging.remove_tag(found, removed)
+    return item_changed(request, found, f"Removed {removed}.")
+
+
+@require_GET
+@for_viewers
+def tags(request: HttpRequest, collection: Collection) -> HttpResponse:
+    text = request.GET.get("q", "")
+    page = requested_page(request, search_tags(collection, text))
+    return render(request, "catalog/tags.html", {"collection": collection, "text": text, "page": page})
+
+
+@require_GET
+@for_viewers
+def tag(request: HttpRequest, collection: Collection, tag: int) -> HttpResponse:
+    found = get_object_or_404(collection.tags, pk=tag, blocked=False)
+    if found.merged_into:
+        return redirect(found.merged_into)
+    page = requested_page(request, search_items(collection, tag=found), 30)
+    return render(
+        request, "catalog/tag.html", {"collection": collection, "tag": found, "page": page, "tab": "tags"}
+    )
+
+
+@require_GET
+@for_viewers
+def completions(request: HttpRequest, collection: Collection) -> HttpResponse:
+    """The options of a datalist, for what has been typed into a field called `tag` or `autotag`."""
+    if "autotag" in request.GET:
+        terms: Any = search_autotags(collection, request.GET["autotag"])
+    else:
+        terms = search_tags(collection, request.GET.get("tag", ""))
+    return render(request, "catalog/completions.html", {"terms": terms[:COMPLETIONS]})

@@ -1,0 +1,34 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from catalog.models import Collection
+from recommender.learning.registry import MODELS
+from recommender.management.options import add_run_options
+from recommender.runs.foreground import run_here
+from recommender.runs.queueing import send
+from recommender.training import params_by_model, training_run
+from tagsite import commands
+
+
+class Command(commands.Command):
+    help = "Trains models. Each new version goes live under its model's name."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("collection")
+        parser.add_argument("models", nargs="+", metavar="model", help=", ".join(MODELS))
+        add_run_options(parser)
+
+    def handle(
+        self, *, collection: str, models: list[str], params: list, queue: bool, **options: Any
+    ) -> None:
+        found = Collection.objects.named(collection)
+        for model, its_params in params_by_model(models, dict(params)).items():
+            run = training_run(found, model, its_params)
+            if queue:
+                self.stdout.write(f"{model}: run {send(run).pk} is queued. {run.status}".strip())
+            else:
+                run_here(run)
+                self.stdout.write(
+                    f"{model}: version {run.result['version']} is live, after {run.seconds:.1f} s"
+                )

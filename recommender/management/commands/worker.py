@@ -1,0 +1,40 @@
+import os
+from typing import Any
+
+from django.core.management.base import CommandParser
+from django.db import connections
+
+from tagsite import commands
+from tagsite.celery import app
+
+
+class Command(commands.Command):
+    help = "Runs a Celery worker, which does imports, training, tuning and reports."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument(
+            "--queues", default="default,gpu", help="neural models train on `gpu` (default: both)"
+        )
+        parser.add_argument(
+            "--concurrency",
+            type=commands.whole_number(1, 256),
+            default=1,
+            help="runs at once; each uses every core",
+        )
+        parser.add_argument("--name", default=f"{os.getpid()}@%h", help="its name in Celery")
+
+    def handle(self, *, queues: str, concurrency: int, name: str, **options: Any) -> None:
+        connections.close_all()
+        os.environ["CELERY_SKIP_CHECKS"] = "1"
+        app.worker_main(
+            [
+                *(
+                    "--quiet",
+                    "worker",
+                    f"--queues={queues}",
+                    f"--concurrency={concurrency}",
+                    f"--hostname={name}",
+                ),
+                *("--without-gossip", "--without-mingle", "--without-heartbeat"),
+            ]
+        )

@@ -1,0 +1,88 @@
+"""Queries and answers, as the API and the command spell them."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from catalog.models import Collection
+from catalog.records.fields import ItemId
+from catalog.records.items import ItemFields
+from recommender.suggestions.engine import Subject, suggesters
+from recommender.suggestions.snapshot import text_of
+from recommender.suggestions.stored import subjects_of
+from tagsite.errors import Missing
+
+MOST_QUERIES = 1000
+
+
+class Query(ItemFields):
+    """An item's own fields, or `item` alone for a stored one."""
+
+    id: ItemId | None = Field(None, description="Only repeated in the answer.")
+    item: ItemId | None = Field(None, description="The id of a stored item.")
+
+    @model_validator(mode="after")
+    def _stored_or_described(self) -> Self:
+        if self.item is not None and (self.tags or self.autotags or self.title or self.description):
+            raise ValueError("give either `item`, for a stored item, or an item's own fields")
+        return self
+
+
+class Options(BaseModel):
+    limit: int = Field(10, ge=1, le=1000)
+    threshold: float | None = Field(None, allow_inf_nan=False, description="The lowest score to give.")
+    model: str | None = Field(None, max_length=30, description="By default, the collection's own choice.")
+
+
+class SingleRequest(Query, Options):
+    # A misspelt field would otherwise give plausible answers to another question.
+    model_config = ConfigDict(
+        extra="forbid", json_schema_extra={"examples": [{"tags": ["mafia"], "limit": 5}]}
+    )
+
+
+class BatchRequest(Options):
+    model_config = ConfigDict(extra="forbid")
+
+    queries: list[Query] = Field(max_length=MOST_QUERIES)
+
+
+class Suggestion(BaseModel):
+    tag: str
+    score: float
+
+
+class SuggestionAnswer(BaseModel):
+    id: str | None
+    model: str
+    version: int
+    suggestions: list[Suggestion]
+    unknown_tags: list[str] = Field(description="The query's tags that the model could not use.")
+
+
+class BatchAnswer(BaseModel):
+    results: list[SuggestionAnswer]
+
+
+def answer(collection: Collection, queries: Sequence[Query], options: Options) -> list[dict[str, Any]]:
+    engine = suggesters.get(collection, options.model)
+    stored = _stored(collection, [query.item for query in queries if query.item is not None])
+    subjects = [
+        Subject(query.id, query.tags, query.autotags, text_of(query.title, query.description))
+        if query.item is None
+        else stored[query.item]
+        for query in queries
+    ]
+    return list(engine.answers(subjects, options.limit, options.threshold))
+
+
+def _stored(collection: Collection, ids: list[str]) -> dict[str | None, Subject]:
+    if not ids:
+        return {}
+    found = {
+        subject.id: subject for subject in subjects_of(list(collection.items.filter(external_id__in=ids)))
+    }
+    if unknown := [id_ for id_ in ids if id_ not in found]:
+        raise Missing(f"There is no item with the id “{unknown[0]}”.")
+    return found

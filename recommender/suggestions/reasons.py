@@ -1,0 +1,37 @@
+"""Which inputs drove a suggestion: each is left out in turn, to see how far the score falls."""
+
+from dataclasses import replace
+from typing import Any
+
+from catalog.names import key_of
+from recommender.suggestions.engine import Engine, Subject
+
+MOST_INPUTS = 50
+REASONS_SHOWN = 3
+LEAST_SHARE = 0.05  # of the score; a smaller fall is noise
+
+
+def with_reasons(engine: Engine, subject: Subject, limit: int) -> dict[str, Any]:
+    """An answer in which each suggestion also has `reasons`, strongest first."""
+    answer = next(engine.answers([subject], limit))
+    inputs = _each_left_out(subject)[:MOST_INPUTS]
+    scores = engine.scores([subject, *(without for _, _, without in inputs)])
+    for suggestion in answer["suggestions"]:
+        whole, *partial = scores[:, engine.tags.by_key[key_of(suggestion["tag"])][0]].tolist()
+        reasons = [
+            {"name": name, "kind": kind, "gain": whole - score}
+            for (name, kind, _), score in zip(inputs, partial, strict=True)
+            if whole - score > LEAST_SHARE * abs(whole)
+        ]
+        suggestion["reasons"] = sorted(reasons, key=lambda reason: -reason["gain"])[:REASONS_SHOWN]
+    return answer
+
+
+def _each_left_out(subject: Subject) -> list[tuple[str, str, Subject]]:
+    inputs = [("the text", "text", replace(subject, text=""))] if subject.text else []
+    for name in subject.tags[:MOST_INPUTS]:
+        inputs.append((name, "tag", replace(subject, tags=[tag for tag in subject.tags if tag != name])))
+    for name in list(subject.autotags)[:MOST_INPUTS]:
+        others = {other: value for other, value in subject.autotags.items() if other != name}
+        inputs.append((name, "autotag", replace(subject, autotags=others)))
+    return inputs

@@ -1,0 +1,41 @@
+"""Stored items, with their tags as they are now."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from catalog.models import Collection, Item, ItemAutotag, ItemTag
+from recommender.models import Feedback
+from recommender.suggestions.engine import Engine, Subject
+from recommender.suggestions.snapshot import text_of
+
+
+def subjects_of(items: Sequence[Item]) -> list[Subject]:
+    ids = [item.pk for item in items]
+    tags, rejected = defaultdict(list), defaultdict(list)
+    autotags: dict[int, dict[str, float]] = defaultdict(dict)
+    for pk, name in ItemTag.objects.filter(item__in=ids, tag__blocked=False).values_list("item", "tag__name"):
+        tags[pk].append(name)
+    for pk, name in Feedback.objects.filter(item__in=ids, accepted=False).values_list("item", "tag__name"):
+        rejected[pk].append(name)
+    uses = ItemAutotag.objects.filter(item__in=ids).values_list("item", "autotag__name", "confidence")
+    for pk, name, confidence in uses:
+        autotags[pk][name] = confidence
+    return [
+        Subject(
+            item.external_id,
+            tags[item.pk],
+            autotags[item.pk],
+            text_of(item.title, item.description),
+            rejected[item.pk],
+        )
+        for item in items
+    ]
+
+
+def all_suggestions(collection: Collection, engine: Engine, limit: int) -> Iterator[list[Any]]:
+    """A row of item, title, rank, tag and score for each suggestion for each item."""
+    for batch in collection.items.defer("extra").in_batches():
+        for item, answer in zip(batch, engine.answers(subjects_of(batch), limit), strict=True):
+            for rank, suggestion in enumerate(answer["suggestions"], 1):
+                yield [item.external_id, item.title, rank, suggestion["tag"], suggestion["score"]]

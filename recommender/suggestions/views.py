@@ -1,0 +1,77 @@
+"""Pages that show suggestions."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_GET, require_POST
+
+from catalog.access import for_editors, for_viewers
+from catalog.models import Collection
+from catalog.names import key_of
+from catalog.search import search_tags
+from catalog.tags import valid_name
+from catalog.views import item_changed
+from recommender.suggestions.engine import Subject, suggesters
+from recommender.suggestions.feedback import Verdict, give_verdict
+from recommender.suggestions.reasons import MOST_INPUTS, with_reasons
+from recommender.suggestions.stored import all_suggestions
+from tagsite.downloads import csv_download
+from tagsite.errors import NotReady, Refusal
+
+SHOWN = 10
+
+
+@require_POST
+@for_editors
+def judge(request: HttpRequest, collection: Collection, item: int) -> HttpResponse:
+    found = get_object_or_404(collection.items, pk=item)
+    verdict = give_verdict(found, Verdict.model_validate(request.POST.dict()), request.user.get_username())
+    return item_changed(request, found, f"{'Accepted' if verdict.accepted else 'Rejected'} {verdict.tag}.")
+
+
+@require_POST
+@for_editors
+def forget_rejection(request: HttpRequest, collection: Collection, item: int, tag: int) -> HttpResponse:
+    found = get_object_or_404(collection.items, pk=item)
+    found.feedback.filter(tag=tag, accepted=False).delete()
+    return item_changed(request, found, "The tag can be suggested again.")
+
+
+@require_GET
+@for_viewers
+def playground(request: HttpRequest, collection: Collection) -> HttpResponse:
+    """Its whole state is in the address, so it can be shared, and works without JavaScript."""
+    tags, autotags = _chosen(request.GET, "tag"), _chosen(request.GET, "autotag")
+    text = request.GET.get("text", "")
+    context: dict[str, Any] = {
+        "collection": collection,
+        "tags": tags,
+        "autotags": autotags,
+        "text": text,
+        "has_autotags": collection.autotags.exists(),
+        "models": suggesters.trained_names(collection),
+        "starters": [] if tags else search_tags(collection)[:12],
+    }
+    try:
+        engine = suggesters.get(collection, request.GET.get("model"))
+        subject = Subject(tags=tags, autotags=dict.fromkeys(autotags, 1.0), text=text)
+        context["answer"] = with_reasons(engine, subject, SHOWN)
+    except NotReady as error:
+        context["not_ready"] = error
+    return render(request, "recommender/playground.html", context)
+
+
+def _chosen(asked: QueryDict, kind: str) -> list[str]:
+    by_key = {key_of(name): valid_name(name) for name in asked.getlist(kind) if name.strip()}
+    by_key.pop(key_of(asked.get(f"drop_{kind}", "")), None)
+    if len(by_key) > MOST_INPUTS:
+        raise Refusal(f"The playground takes up to {MOST_INPUTS} {kind}s. The API takes more.")
+    return list(by_key.values())
+
+
+@require_GET
+@for_viewers
+def download_suggestions(request: HttpRequest, collection: Collection) -> HttpResponseBase:
+    rows = all_suggestions(collection, suggesters.get(collection, request.GET.get("model")), SHOWN)
+    return csv_download(f"{collection.name}-suggestions.csv", ["item", "title", "rank", "tag", "score"], rows)

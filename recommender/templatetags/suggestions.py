@@ -1,0 +1,27 @@
+"""The suggestions on an item's page, which itself belongs to the catalogue."""
+
+from typing import Any
+
+from django import template
+
+from catalog.models import Item
+from recommender.suggestions.engine import suggesters
+from recommender.suggestions.stored import subjects_of
+from recommender.suggestions.views import SHOWN
+from tagsite.errors import NotReady
+
+register = template.Library()
+
+
+@register.inclusion_tag("recommender/item_suggestions.html", takes_context=True)
+def item_suggestions(context: template.Context, item: Item) -> dict[str, Any]:
+    shown = {name: context[name] for name in ("collection", "item", "may_edit")}
+    try:
+        answer = next(suggesters.get(item.collection).answers(subjects_of([item]), SHOWN))
+    except NotReady as error:
+        return {**shown, "not_ready": error, "user": context["user"]}
+    return {
+        **shown,
+        "answer": answer,
+        "rejections": item.feedback.filter(accepted=False).select_related("tag"),
+    }

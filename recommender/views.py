@@ -1,0 +1,31 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_GET
+
+from catalog.access import for_viewers
+from catalog.models import Collection
+from recommender.learning.registry import MODELS, SUGGESTERS
+from recommender.suggestions.engine import suggesters
+from recommender.suggestions.feedback import acceptance
+
+
+@require_GET
+@for_viewers
+def models(request: HttpRequest, collection: Collection) -> HttpResponse:
+    live = {version.model: version for version in collection.versions.filter(is_live=True)}
+    context = {
+        "collection": collection,
+        "models": [
+            {
+                "name": name,
+                "summary": entry.summary,
+                "suggests": name in SUGGESTERS,
+                "version": live.get(name),
+            }
+            for name, entry in MODELS.items()
+        ],
+        "answering": next(iter(suggesters.trained_names(collection)), None),
+        "acceptance": acceptance(collection),
+        "runs": collection.runs.top_level().brief()[:8] if request.user.is_staff else [],
+    }
+    return render(request, "recommender/models.html", context)

@@ -1,0 +1,63 @@
+import os
+from typing import Any
+
+from django.core.management.base import CommandParser
+from django.db import connections
+from django.urls import get_resolver
+from gunicorn.app.base import BaseApplication
+from threadpoolctl import threadpool_limits
+
+from tagsite import commands
+from tagsite.first_admin import create_first_admin
+
+
+class Command(commands.Command):
+    help = "Runs the web server alone."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument(
+            "--host", default="127.0.0.1", help="the address to listen on (default: loopback)"
+        )
+        parser.add_argument("--port", type=commands.whole_number(1, 65535), default=8000)
+        parser.add_argument("--workers", type=commands.whole_number(1, 256), default=2, help="web processes")
+
+    def handle(self, *, host: str, port: int, workers: int, **options: Any) -> None:
+        if welcome := create_first_admin():
+            self.say(welcome)
+        # Loaded before the fork, so that the processes share it and answer their first request quickly.
+        get_resolver().reverse_dict  # noqa: B018
+        connections.close_all()
+        # One prediction is too small to share out, and the cores belong to the other processes.
+        os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+        threadpool_limits(1)
+        Server(
+            bind=address(host, port),
+            workers=workers,
+            # Threads, or one slow download or idle connection would hold up a whole process.
+            worker_class="gthread",
+            threads=4,
+            keepalive=30,
+            graceful_timeout=3,
+            limit_request_line=8190,
+            control_socket_disable=True,
+            loglevel="warning",
+        ).run()
+
+
+def address(host: str, port: int) -> str:
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
+class Server(BaseApplication):
+    def __init__(self, **options: Any) -> None:
+        self.options = options
+        super().__init__()
+
+    def load_config(self) -> None:
+        for name, value in self.options.items():
+            self.cfg.set(name, value)
+
+    def load(self) -> Any:
+        from tagsite.wsgi import application
+
+        return application
