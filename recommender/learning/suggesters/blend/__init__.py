@@ -1,0 +1,80 @@
+"""Several models propose tags, and a reranker turns what they know into probabilities."""
+
+from dataclasses import dataclass
+from typing import Annotated, Self
+
+import numpy as np
+from pydantic import Field
+
+from recommender.learning.model import Params, Search, State
+from recommender.learning.packing import nest, unnest
+from recommender.learning.progress import Progress
+from recommender.learning.suggesters.base import Corpus, Items, Suggester
+from recommender.learning.suggesters.blend.evidence import ROUGH, FirstStage
+from recommender.learning.suggesters.blend.reranker import NUMPY, logits
+from recommender.learning.suggesters.blend.words import Vocabulary
+from recommender.learning.suggesters.matrices import sigmoid
+
+FALL_OFF = 30  # How fast scores fall below the weakest candidate's, by rough score.
+
+
+class BlendParams(Params):
+    folds: int = Field(
+        4, ge=2, le=10, description="How many set networks are trained, each without one part of the items."
+    )
+    width: Annotated[int, Search(64, 512, log=True)] = Field(
+        256, ge=8, le=1024, description="The hidden units of each set network."
+    )
+    epochs: Annotated[int, Search(5, 40, log=True)] = Field(
+        14, ge=1, le=200, description="How often each set network sees the items."
+    )
+    queries: int = Field(
+        40_000, ge=100, le=200_000, description="The most held-out queries that the reranker learns from."
+    )
+
+
+@dataclass
+class Blend(Suggester):
+    params_type = BlendParams
+
+    vocabulary: Vocabulary
+    stage: FirstStage
+    reranker: State
+
+    @classmethod
+    def fit(cls, corpus: Corpus, params: BlendParams, progress: Progress) -> "Blend":
+        from recommender.learning.suggesters.blend.fit import fit_blend
+
+        return fit_blend(corpus, params, progress)
+
+    def score(self, items: Items) -> np.ndarray:
+        """The chance that an item which lacks some of its tags lacks this one."""
+        if not len(items):
+            return np.zeros(items.tags.shape, dtype=np.float32)
+        (about_tags, about_neighbours, links, candidates), scores = self.stage.gather(
+            self.vocabulary.extend(items)
+        )
+        chances = sigmoid(
+            logits(NUMPY, self.reranker, about_tags, about_neighbours, links.astype(np.float32))
+        )
+        # The other tags follow the candidates, in the order of their rough scores.
+        scores -= about_tags[:, ROUGH].min(axis=1, keepdims=True)
+        np.minimum(scores, 0, out=scores)
+        scores *= -FALL_OFF
+        scores += 1
+        np.divide(chances.min(axis=1, keepdims=True), scores, out=scores)
+        scores[np.arange(len(scores))[:, None], candidates] = chances
+        return scores
+
+    def save(self) -> State:
+        state = nest("vocabulary", self.vocabulary.save()) | nest("reranker", self.reranker)
+        for name, part in vars(self.stage).items():
+            state |= nest(name, part.save())
+        return state
+
+    @classmethod
+    def load(cls, state: State) -> Self:
+        parts = {name: kind.load(unnest(name, state)) for name, kind in FirstStage.__annotations__.items()}
+        return cls(
+            Vocabulary.load(unnest("vocabulary", state)), FirstStage(**parts), unnest("reranker", state)
+        )

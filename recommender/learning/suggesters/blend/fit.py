@@ -1,0 +1,92 @@
+"""Trains `blend`: first stages on folds, the reranker on what they say of held-out items, then the whole."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from recommender.learning.progress import Progress
+from recommender.learning.suggesters.base import Corpus, Items
+from recommender.learning.suggesters.blend import Blend, BlendParams
+from recommender.learning.suggesters.blend.evidence import Evidence, FirstStage
+from recommender.learning.suggesters.blend.neighbours import Neighbours
+from recommender.learning.suggesters.blend.network import Network
+from recommender.learning.suggesters.blend.network_fit import fit_network
+from recommender.learning.suggesters.blend.pairs import Pairs
+from recommender.learning.suggesters.blend.reranker_fit import fit_reranker
+from recommender.learning.suggesters.blend.words import Names, Vocabulary
+from recommender.learning.suggesters.linear import Linear, LinearParams
+from recommender.learning.suggesters.matrices import entry_rows, keep_entries, rank_in_row, row_sizes
+from recommender.learning.suggesters.ranking import batch_size
+
+QUERIES_AN_ITEM = 5  # at most
+COLD = 0.25  # the share of queries that keep no tag
+BARE = 0.05  # and that keep no content
+
+
+def fit_blend(corpus: Corpus, params: BlendParams, progress: Progress) -> Blend:
+    rng = np.random.default_rng(params.seed)
+    # An untagged item is no evidence that a tag does not apply.
+    items = corpus.items.take(np.flatnonzero(row_sizes(corpus.items.tags)))
+    vocabulary = Vocabulary.fit(items.texts, corpus.tag_names)
+    items, names = vocabulary.extend(items, progress.part(0, 0.02)), Names.fit(corpus, vocabulary)
+
+    networks, lessons = [], []
+    folds = _folds(len(items), params, rng)
+    for number, (seen, unseen) in enumerate(folds):
+        part = progress.part(0.02, 0.75).part(number / len(folds), (number + 1) / len(folds))
+        known = items.take(seen)
+        networks.append(fit_network(known, params.width, params.epochs, rng, part.part(0, 0.6)))
+        stage = _first_stage(known, networks[-1], names, params, rng, part.part(0.6, 0.75))
+        owners = np.resize(unseen, min(QUERIES_AN_ITEM * len(unseen), params.queries // len(folds)))
+        lessons += _lessons(stage, items, owners, rng, part.part(0.75, 1))
+
+    *evidence, labels, owners = map(np.concatenate, zip(*lessons, strict=True))
+    reranker = fit_reranker(Evidence(*evidence), labels, owners, rng, progress.part(0.75, 0.95))
+    stage = _first_stage(items, Network.average(networks), names, params, rng, progress.part(0.95, 1))
+    return Blend(vocabulary, stage, reranker)
+
+
+def _folds(count: int, params: BlendParams, rng: np.random.Generator) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Rows to learn from, and rows to ask about. No more are held out than there will be queries."""
+    rows = np.arange(count)
+    if count == 1:
+        return [(rows, rows)]
+    held_out = np.array_split(rng.permutation(count)[: params.queries], min(params.folds, count))
+    return [(np.delete(rows, unseen), unseen) for unseen in held_out]
+
+
+def _first_stage(
+    items: Items,
+    network: Network,
+    names: Names,
+    params: BlendParams,
+    rng: np.random.Generator,
+    progress: Progress,
+) -> FirstStage:
+    linear = Linear.fit(Corpus(items, (), ()), LinearParams(), progress)
+    return FirstStage(linear, network, Neighbours.fit(items, rng), Pairs.fit(items), names)
+
+
+def _lessons(
+    stage: FirstStage, items: Items, owners: np.ndarray, rng: np.random.Generator, progress: Progress
+) -> list[tuple[np.ndarray, ...]]:
+    """Batches of evidence about queries made from the items in `owners`, with the right answers."""
+    lessons, size = [], batch_size(items.tags.shape[1])
+    for start in range(0, len(owners), size):
+        progress.step(start / len(owners), "Asking about held-out items")
+        rows = owners[start : start + size]
+        queries, withheld = _withhold(items.take(rows), rng)
+        evidence, _ = stage.gather(queries)
+        labels = np.take_along_axis(withheld.astype(bool).toarray(), evidence.candidates, axis=1)
+        lessons.append((*evidence, labels, rows))
+    return lessons
+
+
+def _withhold(items: Items, rng: np.random.Generator) -> tuple[Items, csr_array]:
+    """Queries that keep from none to all but one of their tags, most often few; and the rest of the tags."""
+    sizes = row_sizes(items.tags)
+    counts = np.minimum(1 + (rng.random(len(items)) ** 1.5 * (sizes - 1)).astype(int), sizes - 1)
+    counts[rng.random(len(items)) < COLD] = 0
+    kept = rank_in_row(items.tags, rng.random(items.tags.nnz)) < counts[entry_rows(items.tags)]
+    with_content = (rng.random(len(items)) > BARE)[entry_rows(items.autotags)]
+    queries = Items(keep_entries(items.tags, kept), keep_entries(items.autotags, with_content), items.texts)
+    return queries, keep_entries(items.tags, ~kept)
