@@ -1,0 +1,58 @@
+"""Arrays that outlast a run, such as text embeddings. They are in storage, where every worker finds them."""
+
+import logging
+from contextlib import suppress
+from dataclasses import dataclass
+
+import safetensors.numpy
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.db import transaction
+from django.db.models.signals import post_delete
+from django.dispatch import receiver
+
+from catalog.models import Collection
+from recommender.learning.model import State
+from recommender.versions.files import to_bytes
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class StorageCache:
+    """Whatever goes wrong with it costs time, and never a run."""
+
+    collection_pk: int
+
+    @property
+    def folder(self) -> str:
+        return f"cache/{self.collection_pk}"
+
+    def get(self, key: str) -> State | None:
+        try:
+            with default_storage.open(self._path(key)) as file:
+                return safetensors.numpy.load(file.read())
+        except Exception:  # each storage has its own errors, and so has safetensors
+            return None
+
+    def put(self, key: str, state: State) -> None:
+        path = self._path(key)
+        try:
+            default_storage.delete(path)
+            if (saved := default_storage.save(path, ContentFile(to_bytes(state)))) != path:
+                default_storage.delete(saved)  # another worker was first
+        except Exception:
+            logger.warning("%s could not be stored.", path, exc_info=True)
+
+    def clear(self) -> None:
+        with suppress(FileNotFoundError):
+            for name in default_storage.listdir(self.folder)[1]:
+                default_storage.delete(f"{self.folder}/{name}")
+
+    def _path(self, key: str) -> str:
+        return f"{self.folder}/{key}.safetensors"
+
+
+@receiver(post_delete, sender=Collection)
+def _clear_with_collection(instance: Collection, **_: object) -> None:
+    transaction.on_commit(StorageCache(instance.pk).clear, robust=True)
