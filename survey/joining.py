@@ -23,11 +23,11 @@ def participant_rater_id(participant: str) -> str:
 
 
 @transaction.atomic
-def join(study: Study, user: Any = None, participant: str = "") -> tuple[Sitting, str]:
+def join(study: Study, user: Any = None, rater_id: str = "") -> tuple[Sitting, str]:
     """Returns the sitting and the secret that opens it."""
     raters = study.collection.raters
-    if participant:
-        rater, _ = raters.get_or_create(external_id=participant_rater_id(participant))
+    if rater_id:
+        rater, _ = raters.get_or_create(external_id=rater_id)
     elif user:
         rater, _ = raters.get_or_create(user=user, defaults={"external_id": f"member-{secrets.token_hex(6)}"})
     else:

@@ -43,6 +43,10 @@ class Study(models.Model):
     )
     title = models.CharField(max_length=200, help_text="As raters see it.")
     status = models.CharField(max_length=6, choices=Status, default=Status.DRAFT)
+    listed = models.BooleanField(
+        default=False,
+        help_text="Offer it to everyone who can see the collection. Otherwise it takes the link.",
+    )
     consent = models.TextField("consent text", help_text="Raters agree to this first. Plain text.")
     pick_prompt = models.CharField(max_length=200, default="Pick movies that you have seen")
     tags = models.ManyToManyField(Tag, "studies")
@@ -172,11 +176,12 @@ class Question(models.Model):
 
 
 class AnswerQuerySet(models.QuerySet["Answer"]):
+    def of(self, collection: Collection) -> "AnswerQuerySet":
+        return self.filter(rater__collection=collection)
+
     def counted(self, collection: Collection) -> "AnswerQuerySet":
         """What statistics and training use: at most one for a rater and pair, "not sure" included."""
-        return self.filter(
-            rater__collection=collection, rater__excluded=False, role=Role.REGULAR, tag__blocked=False
-        )
+        return self.of(collection).filter(rater__excluded=False, role=Role.REGULAR, tag__blocked=False)
 
     def oldest_first(self) -> "AnswerQuerySet":
         # An answer from a plain file has no time. It comes before those that have, in its file's order.

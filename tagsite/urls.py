@@ -17,10 +17,12 @@ urlpatterns = [
     # The busiest routes come first.
     path("api/v1/", include("recommender.api.urls")),
     path("api/v1/", include("catalog.api.urls")),
+    path("api/v1/", include("survey.api.urls")),
     path("api/v1/schema/", SpectacularAPIView.as_view(), name="api-schema"),
     path("api/v1/docs/", api_docs, name="api-docs"),
     path("", include("catalog.urls")),
     path("", include("recommender.urls")),
+    path("", include("survey.urls")),
     path("accounts/", include("django.contrib.auth.urls")),
     path("admin/", admin.site.urls),
     path("health/live", health.live, name="health-live"),

@@ -47,3 +47,11 @@ def rater_figures(collection: Collection, table: Table) -> list[RaterFigures]:
 
 def _ratio(totals: np.ndarray, counts: np.ndarray) -> np.ndarray:
     return totals / np.where(counts > 0, counts, np.nan)
+
+
+def sorted_raters(figures: list[RaterFigures], order: str) -> list[RaterFigures]:
+    """By a field, or by `-field` for the highest first. Those who lack the figure come last."""
+    name, sign = order.removeprefix("-"), -1 if order.startswith("-") else 1
+    return sorted(
+        figures, key=lambda one: math.inf if getattr(one, name) is None else sign * getattr(one, name)
+    )

@@ -70,7 +70,7 @@ def answer_rows(answers: AnswerQuerySet) -> Any:
 
 
 def export_answers(collection: Collection) -> Iterator[dict[str, Any]]:
-    for row in answer_rows(Answer.objects.filter(rater__collection=collection)).iterator():
+    for row in answer_rows(Answer.objects.of(collection)).iterator():
         given = zip(SOURCES, row, strict=True)
         yield {name: value for name, value in given if value is not False and value not in (None, "")}
 

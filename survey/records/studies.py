@@ -38,6 +38,7 @@ class StudyRecord(Record):
     name: StudyName
     title: Text
     status: Study.Status = Study.Status.CLOSED
+    listed: bool | None = None
     consent: Text = ""
     pick_prompt: Text | None = None
     tags: list[TagName] = Field(default_factory=list, max_length=MOST_TAGS)

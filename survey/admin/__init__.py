@@ -1,0 +1,3 @@
+from survey.admin import raters, studies
+
+__all__ = ["raters", "studies"]

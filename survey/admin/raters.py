@@ -1,0 +1,146 @@
+"""Raters, their sittings and their answers. An admin can exclude and withdraw, but can edit no answer."""
+
+from typing import Any
+
+from django.contrib import admin, messages
+from django.db.models import Avg, Count, F, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Abs
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+from django.utils.html import format_html
+
+from survey import joining
+from survey.models import NOT_SURE, Answer, Rater, Role, Sitting
+from tagsite.admin_pages import admin_page
+
+CHECKS = Q(role=Role.CHECK)
+COMPARABLE_REPEATS = Q(role=Role.REPEAT, expected__gt=NOT_SURE, score__gt=NOT_SURE)
+QUALITY = {
+    "answer_count": Count("pk"),
+    "check_count": Count("pk", filter=CHECKS),
+    "failed_count": Count("pk", filter=CHECKS & ~Q(score=F("expected"))),
+    "repeat_count": Count("pk", filter=COMPARABLE_REPEATS),
+    "repeat_gap": Avg(Abs(F("score") - F("expected")), filter=COMPARABLE_REPEATS),
+    "mean_seconds": Avg("seconds"),
+}
+QUALITY_COLUMNS = ["answers_given", "checks_failed", "gap_on_repeats", "seconds_an_answer"]
+
+
+class Kept(admin.ModelAdmin):
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+
+class WithQuality(Kept):
+    """For a model that answers point at, and that stands for a rater."""
+
+    actions = ["exclude_raters", "include_raters", "withdraw"]
+
+    def raters(self, chosen: QuerySet[Any]) -> QuerySet[Rater]:
+        raise NotImplementedError
+
+    def withdraw_one(self, one: Any) -> None:
+        raise NotImplementedError
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        link = str(self.opts.model_name)
+        own = Answer.objects.filter(**{link: OuterRef("pk")}).values(link)
+        figures = {name: Subquery(own.annotate(it=figure).values("it")) for name, figure in QUALITY.items()}
+        return super().get_queryset(request).annotate(**figures)
+
+    @admin.display(description="Answers", ordering="answer_count")
+    def answers_given(self, one: Any) -> str:
+        address = reverse("admin:survey_answer_changelist", query={str(self.opts.model_name): one.pk})
+        return format_html('<a href="{}">{}</a>', address, one.answer_count or 0)
+
+    @admin.display(ordering="failed_count")
+    def checks_failed(self, one: Any) -> str | None:
+        return f"{one.failed_count} of {one.check_count}" if one.check_count else None
+
+    @admin.display(description="Mean gap on repeats", ordering="repeat_gap")
+    def gap_on_repeats(self, one: Any) -> str | None:
+        return f"{one.repeat_gap:.2f} over {one.repeat_count}" if one.repeat_count else None
+
+    @admin.display(ordering="mean_seconds")
+    def seconds_an_answer(self, one: Any) -> str | None:
+        return None if one.mean_seconds is None else f"{one.mean_seconds:.1f}"
+
+    @admin.action(description="Exclude from statistics and training", permissions=["change"])
+    def exclude_raters(self, request: HttpRequest, chosen: QuerySet[Any]) -> None:
+        messages.success(
+            request, f"Excluded {self.raters(chosen).update(excluded=True)}. Nothing is deleted."
+        )
+
+    @admin.action(description="Include again", permissions=["change"])
+    def include_raters(self, request: HttpRequest, chosen: QuerySet[Any]) -> None:
+        messages.success(request, f"Included {self.raters(chosen).update(excluded=False)}.")
+
+    @admin.action(description="Withdraw, deleting their answers", permissions=["change"])
+    def withdraw(self, request: HttpRequest, chosen: QuerySet[Any]) -> HttpResponse | None:
+        if "sure" not in request.POST:
+            return admin_page(self, request, "admin/survey/withdraw.html", "Withdraw answers", chosen=chosen)
+        for one in chosen:
+            self.withdraw_one(one)
+        messages.success(request, "Their answers are deleted.")
+        return None
+
+
+@admin.register(Rater)
+class RaterAdmin(WithQuality):
+    list_display = ["__str__", "collection", *QUALITY_COLUMNS, "counts"]
+    list_select_related = ["collection"]
+    list_filter = ["collection", "excluded", "simulated", "has_withdrawn"]
+    search_fields = ["external_id", "user__username"]
+    readonly_fields = ["collection", "external_id", "user", "simulated", "has_withdrawn", *QUALITY_COLUMNS]
+
+    def raters(self, chosen: QuerySet[Any]) -> QuerySet[Rater]:
+        return Rater.objects.filter(pk__in=chosen.values("pk"))
+
+    def withdraw_one(self, one: Rater) -> None:
+        joining.withdraw_rater(one)
+
+    def save_model(self, request: HttpRequest, obj: Rater, form: Any, change: bool) -> None:
+        obj.save(update_fields=["excluded"])
+
+    @admin.display(boolean=True, ordering="-excluded")
+    def counts(self, rater: Rater) -> bool:
+        return not rater.excluded
+
+
+@admin.register(Sitting)
+class SittingAdmin(WithQuality):
+    list_display = ["rater", "study", "code", "finished", "withdrawn", *QUALITY_COLUMNS, "counts"]
+    list_display_links = None
+    list_select_related = ["rater", "study"]
+    list_filter = ["study", ("finished", admin.EmptyFieldListFilter)]
+    search_fields = ["code", "rater__external_id"]
+    fields = readonly_fields = ["study", "rater", "code", "consented", "finished", "withdrawn"]
+
+    def raters(self, chosen: QuerySet[Any]) -> QuerySet[Rater]:
+        return Rater.objects.filter(pk__in=chosen.values("rater"))
+
+    def withdraw_one(self, one: Sitting) -> None:
+        joining.withdraw(one)
+
+    @admin.display(boolean=True, ordering="-rater__excluded")
+    def counts(self, sitting: Sitting) -> bool:
+        return not sitting.rater.excluded
+
+
+@admin.register(Answer)
+class AnswerAdmin(Kept):
+    list_display = ["item", "tag", "given", "rater", "role", "expected", "study", "seconds", "answered"]
+    list_select_related = ["item", "tag", "rater", "study"]
+    list_filter = ["rater__collection", "study", "role"]
+    sortable_by: list[str] = []
+    show_full_result_count = False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    @admin.display(description="Score")
+    def given(self, answer: Answer) -> str:
+        return "Not sure" if answer.score == NOT_SURE else str(answer.score)

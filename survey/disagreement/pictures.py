@@ -1,0 +1,34 @@
+"""The report's histograms: figures 1a, 1b and 2 of the paper."""
+
+from survey.disagreement.shapes import Disagreement
+from tagsite.charts import Chart, Series
+
+DEVIATION = "Standard deviation, from"
+
+
+def charts(report: Disagreement) -> dict[str, Chart]:
+    # On an axis, so that it stays with a picture that is downloaded.
+    note = " (simulated answers)" if report.simulated_answers else ""
+    sizes, deviations = report.scores_histogram, report.sd_histogram
+    found = {
+        "sizes": ("Scores a pair", "Scores", "Pairs", [Series("Pairs", sizes.bins, sizes.pairs)]),
+        "deviations": (
+            "Standard deviation of a pair",
+            DEVIATION,
+            "Pairs",
+            [Series("Pairs", deviations.bins, deviations.pairs)],
+        ),
+    }
+    kinds = [
+        Series(
+            kind.capitalize(), one.sd_histogram.bins, [100 * n / one.pairs for n in one.sd_histogram.pairs]
+        )
+        for kind, one in report.by_kind.items()
+        if one.mean_sd is not None
+    ]
+    if kinds:
+        found["kinds"] = ("Subjective and objective tags", DEVIATION, "% of the kind’s pairs", kinds)
+    return {
+        name: Chart(title, x_label + note, y_label, series, bars=True)
+        for name, (title, x_label, y_label, series) in found.items()
+    }

@@ -1,0 +1,78 @@
+"""A collection's studies, its raters' disagreement, and the answers as a file."""
+
+from typing import Any
+
+from django.db.models import Count, Q
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import render
+from django.views.decorators.http import require_GET
+
+from catalog.access import for_staff, for_viewers
+from catalog.models import Collection
+from survey.disagreement import pictures, wording
+from survey.disagreement.raters import rater_figures, sorted_raters
+from survey.disagreement.report import disagreement, selected_table
+from survey.models import Answer, Study
+from survey.records.answers import SOURCES, answer_rows
+from survey.selection import Selection
+from tagsite.api.paging import requested_page
+from tagsite.downloads import csv_download
+from tagsite.errors import Missing
+
+RATER_COLUMNS = ["answers", "compared", "bias", "spread", "distance", "agreement"]
+
+
+@require_GET
+@for_viewers
+def studies(request: HttpRequest, collection: Collection) -> HttpResponse:
+    context: dict[str, Any] = {
+        "collection": collection,
+        "offered": collection.studies.filter(status=Study.Status.OPEN, listed=True).order_by("title"),
+        "may_label": collection.is_editable_by(request.user),
+    }
+    if request.user.is_staff:
+        context["studies"] = collection.studies.order_by("-pk").annotate(
+            joined=Count("sittings", filter=Q(sittings__withdrawn=None)),
+            finished=Count("sittings__finished", filter=Q(sittings__withdrawn=None)),
+        )
+    return render(request, "survey/studies.html", context)
+
+
+@require_GET
+@for_viewers
+def disagreement_page(request: HttpRequest, collection: Collection) -> HttpResponse:
+    selection = Selection.model_validate(request.GET.dict())
+    context: dict[str, Any] = {
+        "collection": collection,
+        "selection": selection,
+        "studies": collection.studies.exclude(status=Study.Status.DRAFT).order_by("title"),
+        "may_label": collection.is_editable_by(request.user),
+    }
+    try:
+        table = selected_table(collection, selection)
+    except Missing as error:
+        return render(request, "survey/disagreement.html", context | {"missing": error}, status=error.status)
+    report = disagreement(collection, table, sees_raters=request.user.is_staff)
+    context |= {
+        "report": report,
+        "simulated": wording.simulated_notice(report),
+        "headlines": wording.headlines(report),
+        "kinds": [(kind, one.pairs, wording.with_interval(one)) for kind, one in report.by_kind.items()],
+        "verdict": wording.kind_verdict(report),
+        "charts": pictures.charts(report),
+    }
+    if request.user.is_staff:
+        order = request.GET.get("order", "")
+        order = order if order.removeprefix("-") in RATER_COLUMNS else "-answers"
+        raters = sorted_raters(rater_figures(collection, table), order)
+        context |= {"page": requested_page(request, raters, 20), "order": order, "columns": RATER_COLUMNS}
+    return render(request, "survey/disagreement.html", context)
+
+
+@require_GET
+@for_staff
+def download_answers(request: HttpRequest, collection: Collection) -> HttpResponseBase:
+    """All of them, with columns that say which count."""
+    selection = Selection.model_validate(request.GET.dict())
+    answers = selection.narrow(collection, Answer.objects.of(collection))
+    return csv_download(f"{collection.name}-answers.csv", list(SOURCES), answer_rows(answers).iterator())
