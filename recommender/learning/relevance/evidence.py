@@ -61,6 +61,9 @@ class Answers:
     def __len__(self) -> int:
         return len(self.scores)
 
+    def __add__(self, other: "Answers") -> "Answers":
+        return Answers(*map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True)))
+
     def take(self, which: np.ndarray) -> "Answers":
         """`which` holds positions, or is a mask."""
         return Answers(self.items[which], self.tags[which], self.raters[which], self.scores[which])

@@ -9,8 +9,9 @@ import numpy as np
 from recommender.learning.model import NotEnoughData, State
 from recommender.learning.packing import nest, pack_json, unnest, unpack_json
 from recommender.learning.progress import Progress
-from recommender.learning.relevance.encoder import Cache
+from recommender.learning.relevance.encoder import Cache, embed
 from recommender.learning.relevance.evidence import Evidence
+from recommender.learning.relevance.extended_features import ExtendedFeatures, texts_to_encode
 from recommender.learning.relevance.paper_features import paper_features
 from recommender.learning.relevance.tables import Table, pack_tables, unpack_tables
 from recommender.learning.relevance.words import WordCounts, count_words
@@ -37,7 +38,8 @@ class Features:
 
     def save(self) -> State:
         about = pack_json({"items": self.items, "tags": self.tags, "absent": self.absent})
-        return {"about": about} | nest("tables", pack_tables(self.tables)) | nest("views", self.views)
+        views = {name: np.ascontiguousarray(view) for name, view in self.views.items()}
+        return {"about": about} | nest("tables", pack_tables(self.tables)) | nest("views", views)
 
     @classmethod
     def load(cls, state: State) -> "Features":
@@ -59,10 +61,24 @@ def compute_features(
     if not any(need.paper or need.extended for need in needs):
         return Features(items, tags, [], {}, {})
 
+    encoders = {need.encoder for need in needs if need.encoder}
+    if len(encoders) > 1:
+        raise ValueError("Models that share their features must share their text encoder.")
+
     evidence = evidence.with_blanks()
-    reviews = count_words(evidence.reviews, items + 1, evidence.tag_names, progress.part(0, 0.6))
-    paper = paper_features(evidence, reviews, progress.part(0.6, 1))
-    return Features(items, tags, _absent(evidence, reviews), paper.tables, {})
+    # The encoder goes first: if it cannot be loaded, that is known before the reviews are read.
+    share = 0.8 if encoders else 0
+    vectors = (
+        embed(texts_to_encode(evidence), *encoders, cache, progress.part(0, share)) if encoders else None
+    )
+    progress = progress.part(share, 1)
+    reviews = count_words(evidence.reviews, items + 1, evidence.tag_names, progress.part(0, 0.4))
+    paper = paper_features(evidence, reviews, progress.part(0.4, 0.6))
+    tables, views = dict(paper.tables), {}
+    if any(need.extended for need in needs):
+        extended = ExtendedFeatures(evidence, reviews, paper, vectors, progress.part(0.6, 1))
+        tables, views = tables | extended.tables, extended.views
+    return Features(items, tags, _absent(evidence, reviews), tables, views)
 
 
 def _absent(evidence: Evidence, reviews: WordCounts) -> list[str]:

@@ -13,10 +13,13 @@ from recommender.learning.relevance.tables import Table, values_at
 from recommender.learning.relevance.vectors import (
     binary,
     centroid_similarity,
+    centred,
     compact,
-    cosine_of,
+    cosines_without,
     logged,
     main_axes,
+    most_held,
+    rarity,
     standardised,
     standardiser,
     tf_idf,
@@ -42,21 +45,18 @@ MOST_EXAMPLES = 200_000
 @dataclass(frozen=True)
 class PaperFeatures:
     tables: dict[str, Table]
-    # The items as the features see them, `compact`.
-    by_tags: np.ndarray
-    by_reviews: np.ndarray
-    by_stars: np.ndarray
+    by_stars: np.ndarray  # a vector an item
 
 
 def paper_features(evidence: Evidence, reviews: WordCounts, progress: Progress) -> PaperFeatures:
     applied = binary(evidence.applications)
     progress.step(0, "Comparing items by their tags")
-    tag_similarity, by_tags = _tag_lsi(evidence.applications)
+    tag_similarity = _tag_lsi(evidence.applications)
     progress.step(0.2, "Comparing items by their reviews")
     by_reviews, tags_by_reviews = text_lsi(reviews, TEXT_RANK)
     progress.step(0.6, "Comparing items by their star ratings")
     stars = unit_rows(evidence.stars)
-    by_stars = compact(stars @ main_axes(stars, STAR_RANK))
+    by_stars = centred(stars @ main_axes(stars, STAR_RANK), applied.sum(axis=1))
     tables = {
         "tag_applied": Table.of_sparse(applied),
         "tag_lsi_sim": tag_similarity,
@@ -67,37 +67,31 @@ def paper_features(evidence: Evidence, reviews: WordCounts, progress: Progress) 
         "rating_sim": centroid_similarity(by_stars, applied),
     }
     progress.step(0.8, "Estimating which tags get applied")
-    tables["regress_tag"] = _regress_tag(tables, evidence.applications)
-    return PaperFeatures(tables, by_tags, by_reviews, by_stars)
+    tables["regress_tag"] = _regress_tag(tables, evidence.applications) + Table.of_sparse(
+        logged(evidence.applications)
+    )
+    return PaperFeatures(tables, by_stars)
 
 
-def _tag_lsi(applications: csr_array) -> tuple[Table, np.ndarray]:
+def _tag_lsi(applications: csr_array) -> Table:
     """Where the tag was applied, it is taken out of the item's document: `regress_tag` must not see it."""
-    documents = tf_idf(applications)
+    documents = logged(applications)
     axes = main_axes(documents, TAG_RANK)
     items = documents @ axes
-    pairs = documents.tocoo()
-    lengths = np.linalg.norm(axes, axis=1)[pairs.col]
-    dots = Table.product(items, unit_rows(axes)).at(pairs.row, pairs.col)
-    own = pairs.data * lengths
-    cosines = cosine_of(dots - own, (items**2).sum(axis=1)[pairs.row] - 2 * own * dots + own**2)
-    by_tags = compact(items)
-    return Table.product(by_tags, compact(axes)).replaced(pairs.row, pairs.col, cosines), by_tags
+    tags = unit_rows(axes * np.linalg.norm(items, axis=0))
+    return cosines_without(items, documents, axes, tags)
 
 
 def text_lsi(counts: WordCounts, rank: int) -> tuple[np.ndarray, np.ndarray]:
     """Items and tags in one space, `compact`. A tag is a query made of its words."""
-    holders = np.bincount(counts.stems.indices, minlength=counts.stems.shape[1])
-    common = np.argsort(-holders, kind="stable")[: min(MOST_STEMS, np.count_nonzero(holders > 1))]
+    common = most_held(counts.stems, MOST_STEMS)
     documents = tf_idf(counts.stems[:, common])
     axes = main_axes(documents, rank)
-    rarity = np.log((holders.max() + 1) / holders[common])
-    return compact(documents @ axes), compact(
-        counts.tag_stems[:, common] @ (unit_rows(axes) * rarity[:, None])
-    )
+    queries = counts.tag_stems[:, common] @ (unit_rows(axes) * rarity(documents)[:, None])
+    return compact(documents @ axes), compact(queries)
 
 
-def stated_average(extra: Mapping[str, Any]) -> float:
+def _stated_average(extra: Mapping[str, Any]) -> float:
     """NaN where the item has none. The published data writes 0 for that."""
     try:
         average = float(extra.get("avgRating") or "nan")
@@ -108,7 +102,7 @@ def stated_average(extra: Mapping[str, Any]) -> float:
 
 def _average_stars(evidence: Evidence) -> np.ndarray:
     """The item's stated average, else that of its star ratings, else that of the other items."""
-    averages = np.array([stated_average(extra) for extra in evidence.extras])
+    averages = np.array([_stated_average(extra) for extra in evidence.extras])
     counts = np.diff(evidence.stars.indptr)
     counted = np.isnan(averages) & (counts > 0)
     averages[counted] = evidence.stars.sum(axis=1)[counted] / counts[counted]
@@ -119,8 +113,8 @@ def _average_stars(evidence: Evidence) -> np.ndarray:
 def _regress_tag(tables: dict[str, Table], applications: csr_array) -> Table:
     """The log odds that the tag is applied, against as many pairs drawn at random.
 
-    A pair's own number of applications would give the target away, so it weighs the example,
-    and the inputs are the totals of its item and its tag.
+    A pair's own number of applications would give the target away, so here it only weighs the
+    example, and the caller adds its logarithm to the result.
     """
     from sklearn.linear_model import LogisticRegression
 

@@ -41,6 +41,9 @@ class Table:
     def __add__(self, other: "Table") -> "Table":
         return Table([*self.terms, *other.terms])
 
+    def transposed(self) -> "Table":
+        return Table([(right, left) for left, right in self.terms])
+
     def replaced(self, items: np.ndarray, tags: np.ndarray, values: np.ndarray) -> "Table":
         """The same table, but for these distinct pairs."""
         shape = tuple(factor.shape[0] for factor in self.terms[0])

@@ -1,11 +1,14 @@
 """The linear algebra that several features share."""
 
+from collections.abc import Callable, Sequence
+
 import numpy as np
-from scipy.sparse import csr_array, diags_array, issparse
+from scipy.sparse import csr_array, diags_array, issparse, vstack
 
 from recommender.learning.relevance.tables import Factor, Table
 
 TINY = 1e-6
+ROWS_AT_ONCE = 512
 
 
 def unit_rows(matrix: Factor) -> Factor:
@@ -29,11 +32,19 @@ def binary(counts: csr_array) -> csr_array:
     return (counts != 0).astype(np.float32)
 
 
-def tf_idf(counts: csr_array) -> csr_array:
+def rarity(counts: csr_array) -> np.ndarray:
     documents = np.count_nonzero(np.diff(counts.indptr))
-    holders = np.bincount(counts.indices, minlength=counts.shape[1])
-    rarity = np.log((documents + 1) / (holders + 0.5))
-    return unit_rows(logged(counts) @ diags_array(rarity))
+    return np.log((documents + 1) / (np.bincount(counts.indices, minlength=counts.shape[1]) + 0.5))
+
+
+def tf_idf(counts: csr_array) -> csr_array:
+    return unit_rows(scaled_columns(logged(counts), rarity(counts)))
+
+
+def scaled_columns(matrix: csr_array, by: np.ndarray) -> csr_array:
+    scaled = matrix.astype(np.float32)
+    scaled.data *= by[scaled.indices]
+    return scaled
 
 
 def main_axes(matrix: Factor, rank: int) -> np.ndarray:
@@ -46,21 +57,75 @@ def main_axes(matrix: Factor, rank: int) -> np.ndarray:
     return np.ascontiguousarray(axes.T * (strengths > TINY), dtype=np.float32)
 
 
+def centred(vectors: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    """`compact`, once what all the rows have in common is gone. An empty row stays empty."""
+    vectors = unit_rows(vectors)
+    known = vectors.any(axis=1)
+    weights = known * (1.0 if weights is None else weights)
+    return compact((vectors - weights @ vectors / max(weights.sum(), TINY)) * known[:, None])
+
+
 def centroid_similarity(vectors: np.ndarray, applied: csr_array) -> Table:
     """The cosine between an item's `compact` vector and the sum over the tag's *other* items."""
     exact = vectors.astype(np.float32)
     sums = applied.T @ exact
     pairs = applied.tocoo()
-    squares = (exact**2).sum(axis=1)[pairs.row]
-    dots = Table.product(exact, sums).at(pairs.row, pairs.col)
-    others = (sums**2).sum(axis=1)[pairs.col] - 2 * pairs.data * dots + pairs.data**2 * squares
-    cosines = cosine_of(dots - pairs.data * squares, others)
+    cosines = _cosines_without(sums, exact, exact, pairs.col, pairs.row, pairs.data)
     return Table.product(vectors, compact(sums)).replaced(pairs.row, pairs.col, cosines)
 
 
-def cosine_of(dots: np.ndarray, squared_lengths: np.ndarray) -> np.ndarray:
-    """From dot products with unit vectors; 0 where only rounding error is left of the other vector."""
-    return np.where(squared_lengths > 1e-4, dots / np.sqrt(np.maximum(squared_lengths, 1e-4)), 0)
+def cosines_without(items: np.ndarray, weights: csr_array, parts: np.ndarray, tags: np.ndarray) -> Table:
+    """The cosine between `items`, which is `weights @ parts`, less the tag's own part, and unit `tags`."""
+    pairs = weights.tocoo()
+    cosines = _cosines_without(items, parts, tags, pairs.row, pairs.col, pairs.data)
+    return Table.product(compact(items), compact(tags)).replaced(pairs.row, pairs.col, cosines)
+
+
+def _cosines_without(
+    sums: np.ndarray, parts: np.ndarray, units: np.ndarray, rows: np.ndarray, own: np.ndarray, by: np.ndarray
+) -> np.ndarray:
+    """Between `sums[rows] - by * parts[own]` and `units[own]`, without building either."""
+    dots = Table.product(sums, units).at(rows, own) - by * (parts * units).sum(axis=1)[own]
+    squares = (sums**2).sum(axis=1)[rows] + by**2 * (parts**2).sum(axis=1)[own]
+    left = squares - 2 * by * Table.product(sums, parts).at(rows, own)
+    # Where the part was all there was, only rounding error is left.
+    return np.divide(dots, np.sqrt(left.clip(0)), out=np.zeros_like(dots), where=left > 1e-4 * squares + TINY)
+
+
+def strongest(scores: Callable[[np.ndarray], np.ndarray], height: int, most: int) -> csr_array:
+    """Each row's largest positive entries, of a matrix that `scores` gives a few rows at a time."""
+    blocks = []
+    for start in range(0, height, ROWS_AT_ONCE):
+        block = scores(np.arange(start, min(start + ROWS_AT_ONCE, height)))
+        place = max(block.shape[1] - most, 0)
+        floors = np.partition(block, place, axis=1)[:, place : place + 1]
+        # Strictly above, unless all fit: ties at the floor could fill a whole row.
+        rows, columns = np.nonzero(block > (floors.clip(TINY) if place else TINY))
+        blocks.append(sparse(block[rows, columns], rows, columns, block.shape))
+    return vstack(blocks, format="csr")
+
+
+def neighbours(vectors: np.ndarray, among: np.ndarray, most: int) -> csr_array:
+    """Each row's cosines with the nearest other rows, of those in `among`."""
+    vectors = unit_rows(vectors)
+    candidates = vectors[among].T
+    near = strongest(lambda rows: vectors[rows] @ candidates * (rows[:, None] != among), len(vectors), most)
+    near = near.tocoo()
+    return sparse(near.data, near.row, among[near.col], (len(vectors), len(vectors)))
+
+
+def sparse(
+    values: np.ndarray | float, rows: np.ndarray, columns: np.ndarray, shape: Sequence[int]
+) -> csr_array:
+    """Values in the same place add up."""
+    data = np.broadcast_to(values, len(rows)).astype(np.float32)
+    return csr_array((data, (rows.astype(np.int32), columns.astype(np.int32))), shape=tuple(shape))
+
+
+def most_held(matrix: csr_array, most: int) -> np.ndarray:
+    """The columns with the most entries, of those that have two or more."""
+    holders = np.bincount(matrix.indices, minlength=matrix.shape[1])
+    return np.argsort(-holders, kind="stable")[: min(most, np.count_nonzero(holders > 1))]
 
 
 def standardiser(values: np.ndarray) -> np.ndarray:
@@ -72,6 +137,12 @@ def standardiser(values: np.ndarray) -> np.ndarray:
 
 def standardised(values: np.ndarray, by: np.ndarray) -> np.ndarray:
     return (values - by[0]) * by[1]
+
+
+def softened(values: np.ndarray, by: np.ndarray) -> np.ndarray:
+    """Standardised, with outliers drawn in."""
+    halves = standardised(values, by * np.float32([[1], [0.5]]))
+    return 2 * np.arcsinh(halves, out=halves)
 
 
 def sigmoid(values: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from recommender.learning.progress import Progress
+from recommender.learning.relevance.vectors import sparse
 
 WORD = re.compile(r"\w+")
 TEXTS_AT_ONCE = 2000
@@ -59,7 +60,7 @@ class _Phrases:
             wholes[going] = hashes[going]
             self.prefixes.append(np.unique(hashes[going]))
         self.wholes, phrase = np.unique(wholes, return_inverse=True)
-        self.tags = _counts(phrase, np.arange(len(ends)), (len(self.wholes), len(ends)))
+        self.tags = sparse(1, phrase, np.arange(len(ends)), (len(self.wholes), len(ends)))
 
     def count(self, rows: np.ndarray, words: np.ndarray, height: int) -> csr_array:
         """Rows by tags. `words` ends in a gap."""
@@ -71,7 +72,7 @@ class _Phrases:
             going = _look_up(prefixes, hashes) >= 0
             at, hashes = at[going], hashes[going]
             phrase = _look_up(self.wholes, hashes)
-            found += _counts(rows[at[phrase >= 0]], phrase[phrase >= 0], found.shape)
+            found += sparse(1, rows[at[phrase >= 0]], phrase[phrase >= 0], found.shape)
             at += 1
         return found @ self.tags
 
@@ -83,11 +84,6 @@ def _extended(hashes: np.ndarray, words: np.ndarray) -> np.ndarray:
 def _look_up(ordered: np.ndarray, values: np.ndarray) -> np.ndarray:
     places = np.searchsorted(ordered, values)
     return np.where(ordered.take(places, mode="clip") == values, places, -1)
-
-
-def _counts(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> csr_array:
-    places = (rows.astype(np.int32), columns.astype(np.int32))
-    return csr_array((np.ones(len(rows), np.float32), places), shape=shape)
 
 
 class _Sum:
@@ -127,8 +123,8 @@ def count_words(
         rows = np.array([item for item, _ in chunk])[owners]
         mentions.add(plain.count(rows, words, items))
         stemmed_mentions.add(stemmed.count(rows, stems, items))
-        bags.add(_counts(rows[stems > 0], stems[stems > 0], (items, len(vocabulary.stems))))
-    named = _counts(tags[tag_stems > 0], tag_stems[tag_stems > 0], (len(tag_names), len(vocabulary.stems)))
+        bags.add(sparse(1, rows[stems > 0], stems[stems > 0], (items, len(vocabulary.stems))))
+    named = sparse(1, tags[tag_stems > 0], tag_stems[tag_stems > 0], (len(tag_names), len(vocabulary.stems)))
     return WordCounts(mentions.total(), stemmed_mentions.total(), bags.total(), named)
 
 

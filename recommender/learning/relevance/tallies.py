@@ -1,0 +1,68 @@
+"""Features that count answers: the pair's own, its item's, its tag's, its neighbours' and a rater's."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from recommender.learning.relevance.evidence import NOT_SURE, Answers
+from recommender.learning.relevance.tables import Table
+from recommender.learning.relevance.vectors import centred, compact, neighbours, sparse
+
+NEAREST, CENTROID_RANK = 40, 64
+# A share counts for as much as this many answers would, of the usual kind.
+FEW, MANY = 1, 15
+
+
+class Tallies:
+    """Vectors give the likeness of items and of tags; `asked` says which of them can be neighbours."""
+
+    def __init__(self, items: np.ndarray, tags: np.ndarray, asked: Answers) -> None:
+        self.shape = len(items), len(tags)
+        self.items, self.tags = (centred(vectors[:, :CENTROID_RANK]) for vectors in (items, tags))
+        self.near_items = neighbours(centred(items), np.unique(asked.items), NEAREST).power(3)
+        self.near_tags = neighbours(centred(tags), np.unique(asked.tags), NEAREST).power(3)
+
+    def tables(self, answers: Answers) -> dict[str, Table]:
+        counts = _counts(answers.items, answers.tags, answers.scores, self.shape)
+        tables = _of_cells("pair", counts) | _of_rows("item", counts)
+        by_tag = _of_rows("tag", {score: csr_array(count.T) for score, count in counts.items()})
+        tables |= {name: table.transposed() for name, table in by_tag.items()}
+        high = sum(count * (score - 1) for score, count in counts.items() if score != NOT_SURE).arcsinh()
+        low = sum(count * (5 - score) for score, count in counts.items() if score != NOT_SURE).arcsinh()
+        for name, weights in {"high": high, "low": low}.items():
+            by_tag = csr_array(weights.T)
+            tables |= {
+                f"near_tags.{name}": Table.product(weights, self.near_tags),
+                f"near_items.{name}": Table.product(self.near_items, by_tag),
+                f"like_items.{name}": Table.product(self.items, compact(by_tag @ self.items.astype("f4"))),
+                f"like_tags.{name}": Table.product(compact(weights @ self.tags.astype("f4")), self.tags),
+            }
+        return tables
+
+
+def rater_tallies(answers: Answers, raters: int, tags: int) -> dict[str, Table]:
+    """With raters in the place of items. The names of those that depend on the tag start with `tag.`."""
+    counts = _counts(answers.raters, answers.tags, answers.scores, (raters, tags))
+    return _of_rows("rater", counts) | _of_cells("tag", counts)
+
+
+def _counts(
+    rows: np.ndarray, tags: np.ndarray, scores: np.ndarray, shape: tuple[int, int]
+) -> dict[int, csr_array]:
+    return {s: sparse(1, rows[scores == s], tags[scores == s], shape) for s in (NOT_SURE, 1, 2, 3, 4, 5)}
+
+
+def _of_cells(name: str, counts: dict[int, csr_array]) -> dict[str, Table]:
+    total = sum(counts.values())
+    damping = total.copy()
+    damping.data = 1 / (damping.data + FEW)
+    shares = {f"{name}.share{score}": Table.of_sparse(count * damping) for score, count in counts.items()}
+    return shares | {f"{name}.answers": Table.of_sparse(total.log1p())}
+
+
+def _of_rows(name: str, counts: dict[int, csr_array]) -> dict[str, Table]:
+    sums = np.array([count.sum(axis=1) for count in counts.values()])
+    totals = sums.sum(axis=0)
+    unusual = (sums - sums.sum(axis=1, keepdims=True) / totals.sum() * totals) / (totals + MANY)
+    columns = {f"{name}.share{score}": share for score, share in zip(counts, unusual, strict=True)}
+    columns[f"{name}.answers"] = np.log1p(totals)
+    return {name: Table.of_items(column, counts[1].shape[1]) for name, column in columns.items()}
