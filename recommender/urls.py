@@ -1,10 +1,16 @@
 from django.urls import include, path
 
 from recommender import views
+from recommender.reports import views as reports
 from recommender.suggestions import views as suggestions
 
 in_a_collection = [
     path("models/", views.models, name="models"),
+    path("", include("recommender.relevance.urls")),
+    path("reports/", reports.reports, name="reports"),
+    path("reports/<int:report>/", reports.report, name="report"),
+    path("reports/<int:report>.json", reports.report_json, name="report-json"),
+    path("reports/<int:report>.csv", reports.report_csv, name="report-csv"),
     path("playground/", suggestions.playground, name="playground"),
     path("suggestions.csv", suggestions.download_suggestions, name="download-suggestions"),
     path("items/<int:item>/verdict/", suggestions.judge, name="judge"),

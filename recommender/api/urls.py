@@ -1,13 +1,19 @@
 from django.urls import include, path
 
-from recommender.api import runs, suggestions
+from recommender.api import relevance, reports, runs, suggestions
 
 in_a_collection = [
     path("suggest/", suggestions.Suggest.as_view(), name="api-suggest"),
     path("suggest/batch/", suggestions.SuggestBatch.as_view(), name="api-suggest-batch"),
     path("items/<path:id>/suggestions/", suggestions.ItemSuggestions.as_view(), name="api-item-suggestions"),
     path("items/<path:id>/feedback/", suggestions.ItemFeedback.as_view(), name="api-item-feedback"),
+    path("relevance/", relevance.Relevance.as_view(), name="api-relevance"),
+    path("items/<path:id>/relevance/", relevance.ItemRelevance.as_view(), name="api-item-relevance"),
+    path("items/<path:id>/similar/", relevance.Similar.as_view(), name="api-item-similar"),
+    path("tags/<path:tag>/items/", relevance.TagRelevance.as_view(), name="api-tag-items"),
     path("models/", runs.Models.as_view(), name="api-models"),
+    path("reports/", reports.Reports.as_view(), name="api-reports"),
+    path("reports/<int:report>/", reports.OneReport.as_view(), name="api-report"),
     path("runs/", runs.Runs.as_view(), name="api-runs"),
     path("runs/<int:run>/", runs.OneRun.as_view(), name="api-run"),
     path("runs/<int:run>/cancel/", runs.CancelRun.as_view(), name="api-run-cancel"),

@@ -15,6 +15,7 @@ from recommender.learning.progress import Progress
 from recommender.learning.relevance.base import Answers, Evidence, Features, compute_features
 from recommender.matrices import fingerprint_of, positions, read_numbers, sparse_matrix
 from recommender.relevance.cache import StorageCache
+from recommender.relevance.context import context_of
 from recommender.versions.files import Trained
 from survey.labels import tag_kinds
 from survey.models import Answer
@@ -79,13 +80,7 @@ class RelevanceSnapshot:
     def train(self, model_class: Any, params: Any, progress: Progress) -> Trained:
         features = self.features([params], progress.part(0, 0.5))
         model = model_class.train(features, self.answers, params, progress.part(0.5, 0.75))
-        context = {
-            "item_ids": self.item_ids,
-            "tag_ids": self.tag_ids,
-            "genome": model.genome(progress.part(0.75, 1)),
-            "answers": np.array([len(self.answers), self.simulated_answers]),
-        }
-        return Trained(model, context)
+        return Trained(model, context_of(model, self, progress.part(0.75, 1)))
 
 
 def take(collection: Collection) -> RelevanceSnapshot:

@@ -1,0 +1,93 @@
+"""Items like this one, but with more or less of some tags."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from catalog.models import Item, Tag
+from recommender.learning.relevance.base import UNKNOWN
+from recommender.relevance.engine import Engine
+from recommender.relevance.listings import best_rows, rounded
+from recommender.relevance.tuner import NEIGHBOURS, Wish
+from tagsite.errors import Refusal
+
+MORE, LESS = 1, -1
+MOST_CRITIQUES = 8
+TAGS_IN_COMMON = 4
+TAGS_OFFERED = 10
+
+
+@dataclass(frozen=True)
+class Critique:
+    tag: Tag
+    sign: int
+
+    def __str__(self) -> str:
+        return f"{'more' if self.sign == MORE else 'less'} {self.tag}"
+
+
+@dataclass(frozen=True)
+class Match:
+    item: Item
+    score: float
+    similarity: float
+    relevance: list[float]  # of each critique's tag
+    in_common: list[str]
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A tag that is worth asking for more or less of."""
+
+    tag_id: int
+    tag: str
+    relevance: float
+
+
+@dataclass(frozen=True)
+class Exploration:
+    relevance: list[float]  # of each critique's tag, for the item itself
+    matches: list[Match]
+    offers: list[Offer]
+
+
+def explore(engine: Engine, item: Item, critiques: Sequence[Critique], limit: int) -> Exploration:
+    _check(critiques)
+    tuner, profile, row = engine.tuner, engine.of_item(item.pk), engine.rows([item.pk])[0]
+    wishes = [_wish(engine, item, row, critique) for critique in critiques]
+    similarity = tuner.similarity(profile)
+    if row != UNKNOWN:
+        similarity[row] = 0
+    fit = tuner.fit(similarity, wishes)
+    rows, items = best_rows(engine, np.where(fit > 0, fit, np.nan), slice(limit))
+
+    names = [engine.names[pk] for pk in engine.genome_tags.tolist()]
+    in_common = [[names[at] for at in tags] for tags in tuner.in_common(profile, rows, TAGS_IN_COMMON)]
+    relevance = np.array([wish.relevance[rows] for wish in wishes]).reshape(len(wishes), len(rows)).T
+    figures = [rounded(values, len(rows)) for values in (fit[rows], similarity[rows], relevance)]
+
+    nearby = np.argsort(-tuner.fit(similarity, []))[:NEIGHBOURS]
+    offers = [
+        Offer(int(engine.genome_tags[at]), names[at], rounded(profile[at, None], 1)[0])
+        for at in tuner.worth_changing(profile, nearby, TAGS_OFFERED)
+    ]
+    return Exploration(
+        relevance=rounded(np.array([wish.own for wish in wishes]), len(wishes)),
+        matches=[Match(*fields) for fields in zip(items, *figures, in_common, strict=True)],
+        offers=offers,
+    )
+
+
+def _check(critiques: Sequence[Critique]) -> None:
+    if len(critiques) > MOST_CRITIQUES:
+        raise Refusal(f"Ask for more or less of up to {MOST_CRITIQUES} tags at a time.")
+    tags = [critique.tag for critique in critiques]
+    if twice := [tag for tag in tags if tags.count(tag) > 1]:
+        raise Refusal(f"“{twice[0]}” is there twice. Ask for either more or less of it, once.")
+
+
+def _wish(engine: Engine, item: Item, row: int, critique: Critique) -> Wish:
+    relevance = engine.of_tag(critique.tag.pk)
+    own = engine.predict([item.pk], [critique.tag.pk]).relevance[0] if row == UNKNOWN else relevance[row]
+    return Wish(relevance, float(own), critique.sign)

@@ -1,0 +1,123 @@
+"""Pages that show the genome."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_GET
+
+from catalog.access import for_viewers
+from catalog.models import Collection, Item, Tag
+from catalog.search import search_items
+from recommender.relevance.engine import Engine, relevance_models
+from recommender.relevance.exploring import LESS, MORE, explore
+from recommender.relevance.export import FILES
+from recommender.relevance.listings import ItemsForTag, TagsOfItem
+from recommender.relevance.pairs import usable_tag
+from recommender.relevance.trail import Step, address, read_steps
+from tagsite.api.paging import requested_page
+from tagsite.downloads import download
+from tagsite.errors import NotReady
+
+MATCHES_SHOWN = 15
+STARTERS_SHOWN = 24
+
+
+def ranking_engine(collection: Collection) -> Engine:
+    engine = relevance_models.get(collection)
+    if engine.tuner.is_flat:
+        raise NotReady(
+            f"{engine.version} gives every item the same relevance, so there is nothing to rank. "
+            f"Train a better model in the admin, or with `tagsite train {collection.name} genome`."
+        )
+    return engine
+
+
+def listing_of(engine: Engine, subject: Item | Tag, user: Any) -> TagsOfItem | ItemsForTag:
+    if isinstance(subject, Item):
+        return TagsOfItem(engine, subject, user.is_staff)
+    return ItemsForTag(engine, subject, user.is_staff)
+
+
+@require_GET
+@for_viewers
+def ranking(request: HttpRequest, collection: Collection, item: int = 0, tag: int = 0) -> HttpResponse:
+    """The whole of the list that an item's or a tag's page begins."""
+    subject: Any = get_object_or_404(collection.items if item else collection.tags.in_use(), pk=item or tag)
+    engine = ranking_engine(collection)
+    context = {
+        "collection": collection,
+        "subject": subject,
+        "of_item": bool(item),
+        "engine": engine,
+        "page": requested_page(request, listing_of(engine, subject, request.user)),
+        "tab": "items" if item else "tags",
+    }
+    return render(request, "recommender/genome/ranking.html", context)
+
+
+@require_GET
+@for_viewers
+def explorer(request: HttpRequest, collection: Collection) -> HttpResponse:
+    """Its whole state is in the address, so it can be shared, and works without JavaScript."""
+    try:
+        engine = ranking_engine(collection)
+    except NotReady as error:
+        return render(
+            request, "recommender/genome/start.html", {"collection": collection, "not_ready": error}
+        )
+    if "step" not in request.GET:
+        text = request.GET.get("q", "")
+        page = requested_page(request, search_items(collection, text), STARTERS_SHOWN)
+        context = {"collection": collection, "engine": engine, "text": text, "page": page, "files": FILES}
+        return render(request, "recommender/genome/start.html", context)
+    *earlier, step = read_steps(collection, request.GET.getlist("step"))
+    if "tag" in request.GET:
+        return redirect(request.path + address([*earlier, _with_typed_wish(request, collection, step)]))
+    context = {"collection": collection, **_explored(engine, earlier, step)}
+    return render(request, "recommender/genome/explore.html", context)
+
+
+def _with_typed_wish(request: HttpRequest, collection: Collection, step: Step) -> Step:
+    sign = LESS if request.GET.get("want") == "less" else MORE
+    return step.wishing(usable_tag(collection, request.GET["tag"]), sign)
+
+
+def _explored(engine: Engine, earlier: list[Step], step: Step) -> dict[str, Any]:
+    found = explore(engine, step.item, step.critiques, MATCHES_SHOWN)
+    wished = {critique.tag.pk: critique.sign for critique in step.critiques}
+
+    def toggled(tag: int, sign: int) -> str:
+        return address([*earlier, step.wishing(Tag(pk=tag), None if wished.get(tag) == sign else sign)])
+
+    return {
+        "engine": engine,
+        "item": step.item,
+        "is_new": engine.rows([step.item.pk])[0] < 0,
+        "steps": [*earlier, step],
+        "trail": [(past, address(earlier[:number])) for number, past in enumerate(earlier, 1)],
+        "wishes": [
+            (critique, own, toggled(critique.tag.pk, critique.sign))
+            for critique, own in zip(step.critiques, found.relevance, strict=True)
+        ],
+        "offers": [
+            (offer, wished.get(offer.tag_id), toggled(offer.tag_id, LESS), toggled(offer.tag_id, MORE))
+            for offer in found.offers
+        ],
+        "matches": [
+            (
+                match,
+                zip(step.critiques, match.relevance, strict=True),
+                address([*earlier, step, Step(match.item)]),
+            )
+            for match in found.matches
+        ],
+    }
+
+
+@require_GET
+@for_viewers
+def download_genome(request: HttpRequest, collection: Collection, name: str) -> HttpResponseBase:
+    engine = relevance_models.get(collection, request.GET.get("model"))
+    filename = f"simulated-{name}" if engine.simulated else name
+    return download(filename, FILES[name](engine), "text/csv; charset=utf-8")

@@ -1,0 +1,41 @@
+"""The genome on an item's page and a tag's, which themselves belong to the catalogue."""
+
+from typing import Any
+
+from django import template
+
+from catalog.models import Item, Tag
+from recommender.relevance.views import listing_of, ranking_engine
+from survey.models import SCALE
+from survey.pairs import PairAnswers
+from tagsite.api.paging import take_page
+from tagsite.errors import NotReady
+
+register = template.Library()
+
+TAGS_SHOWN, ITEMS_SHOWN = 15, 30
+
+
+@register.inclusion_tag("recommender/genome/card.html", takes_context=True)
+def strongest(context: template.Context, subject: Item | Tag) -> dict[str, Any]:
+    collection, user, of_item = context["collection"], context["user"], isinstance(subject, Item)
+    shown = {"collection": collection, "user": user, "subject": subject, "of_item": of_item}
+    try:
+        engine = ranking_engine(collection)
+    except NotReady as error:
+        # A collection that has never had a survey is spared the empty card.
+        return {**shown, "not_ready": error if collection.raters.exists() else None}
+    page = take_page(listing_of(engine, subject, user), 1, TAGS_SHOWN if of_item else ITEMS_SHOWN)
+    return {**shown, "engine": engine, "page": page}
+
+
+@register.inclusion_tag("recommender/genome/answers.html")
+def answers_given(answers: PairAnswers) -> dict[str, Any]:
+    """A histogram as high as a line of text, and the same in words."""
+    counts = {**dict(zip(SCALE.values(), answers.counts, strict=True)), "Not sure": answers.not_sure}
+    most = max(*answers.counts, 1)
+    return {
+        "answers": answers,
+        "words": ", ".join(f"{name}: {count}" for name, count in counts.items() if count),
+        "bars": [(3 + 7 * place, 13 - 13 * count // most) for place, count in enumerate(answers.counts)],
+    }
