@@ -28,15 +28,16 @@ class Chooser:
         tags = dict(study.tags.in_use().values_list("key", "pk"))
         self.wanted, self.tags = study.raters_a_pair, set(tags.values())
 
-        # Questions first: one that turns into an answer meanwhile is then counted twice, and not missed.
+        # Questions first: one that turns into an answer meanwhile is then not missed.
         waiting = Question.objects.filter(item__in=items, role=Role.REGULAR)
-        held = waiting.filter(sitting__study=study, assigned__gt=timezone.now() - HOLD)
-        self.held = Counter(held.values_list("item", "tag"))
+        recent = waiting.filter(sitting__study=study, assigned__gt=timezone.now() - HOLD)
+        held = {key: (item, tag) for key, item, tag in recent.values_list("pk", "item", "tag")}
+        self.held = Counter(held.values())
         self.taken = set(waiting.filter(sitting__rater=sitting.rater_id).values_list("item", "tag"))
         own = Answer.objects.filter(rater=sitting.rater_id, role=Role.REGULAR)
         self.taken.update(own.values_list("item", "tag"))
         scores = Answer.objects.counted(study.collection).real().scored().filter(study=study, item__in=items)
-        by_pair = scores.values_list("item", "tag").annotate(Count("pk"))
+        by_pair = scores.exclude(question_number__in=held).values_list("item", "tag").annotate(Count("pk"))
         self.scores = Counter({(item, tag): count for item, tag, count in by_pair})
         self.places = self.scores + self.held
 

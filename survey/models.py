@@ -198,13 +198,13 @@ class AnswerQuerySet(models.QuerySet["Answer"]):
 
 
 class Answer(models.Model):
-    rater = models.ForeignKey(Rater, models.CASCADE, "answers")
+    rater = models.ForeignKey(Rater, models.CASCADE, "answers", db_index=False)
     item = models.ForeignKey(Item, models.CASCADE, "answers")
     tag = models.ForeignKey(Tag, models.CASCADE, "answers")
     score = models.SmallIntegerField(choices=SCORES)
     role = models.CharField(max_length=10, choices=Role, default=Role.REGULAR)
     # The rest is empty for an answer from a plain file.
-    study = models.ForeignKey(Study, models.RESTRICT, "answers", null=True)
+    study = models.ForeignKey(Study, models.RESTRICT, "answers", null=True, db_index=False)
     sitting = models.ForeignKey(Sitting, models.RESTRICT, "answers", null=True)
     question_number = models.BigIntegerField(null=True, editable=False)  # the key that its question had
     expected = models.SmallIntegerField(null=True)  # what a check asked for, or a repeat's first answer
@@ -219,6 +219,11 @@ class Answer(models.Model):
             models.UniqueConstraint(
                 fields=["rater", "item", "tag"], condition=Q(role="regular"), name="one_answer_a_pair"
             )
+        ]
+        indexes = [
+            # It holds all that the statistics read.
+            models.Index(fields=["rater", "role", "item", "tag", "score", "study"], name="answers_by_rater"),
+            models.Index(fields=["study", "item"], name="answers_by_study"),
         ]
 
     def __str__(self) -> str:
