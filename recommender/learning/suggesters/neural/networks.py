@@ -18,8 +18,8 @@ from recommender.learning.suggesters.neural.scoring import Neural, bags
 FOLD_IN_RIDGE = 1.0
 
 
-def _table(rows: int, size: int) -> nn.Parameter:
-    return nn.Parameter(torch.empty(rows, size).uniform_(-0.05, 0.05))
+def _table(rows: int, size: int, spread: float = 0.05) -> nn.Parameter:
+    return nn.Parameter(torch.empty(rows, size).uniform_(-spread, spread))
 
 
 def _array(tensor: Tensor) -> np.ndarray:
@@ -121,7 +121,8 @@ class MLPPart(nn.Module):
         super().__init__()
         size, units = params.mlp_size, params.units()
         self.items = ITEM_VECTORS[params.item_vectors](examples, size)
-        self.tags = _table(examples.tags.shape[1], size)
+        # Tags that start far apart switch different units on, so the layers can tell them apart at once.
+        self.tags = _table(examples.tags.shape[1], size, spread=0.8)
         # These three are the first layer, cut where its inputs meet.
         self.item_share, self.tag_share = nn.Linear(size, units[0]), nn.Linear(size, units[0], bias=False)
         self.autotag_share = _table(examples.autotags.shape[1], units[0])

@@ -32,7 +32,7 @@ class NeuralParams(Params):
         description="An item's vector is built from a random part of its tags, or is free, as in the thesis.",
     )
     dropout: Annotated[float, Search(0, 0.5)] = Field(
-        0.2, ge=0, le=0.9, description="The share of units that each training step silences."
+        0.1, ge=0, le=0.9, description="The share of units that each training step silences."
     )
     negatives: int = Field(15, ge=1, le=255, description="Absent tags drawn for each tag that is present.")
     batch_size: int = Field(

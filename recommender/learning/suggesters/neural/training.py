@@ -41,10 +41,14 @@ def _torch_settings(seed: int) -> Iterator[None]:
         torch.default_generator.manual_seed(seed)
         # Adam's moments for rarely seen tags decay into denormal numbers, which a CPU is very slow with.
         torch.set_flush_denormal(True)
+        # Products use bfloat16 inside where the processor has it, and float32 elsewhere.
+        precision = torch.get_float32_matmul_precision()
+        torch.set_float32_matmul_precision("medium")
         try:
             yield
         finally:
             torch.set_flush_denormal(False)
+            torch.set_float32_matmul_precision(precision)
 
 
 class Trainer:
