@@ -26,5 +26,11 @@ class Child:
 
 IMPORT = "import"
 JOBS = {
+    IMPORT: Job("recommender.imports.job:run_import", "Import", "recommender/imported.html"),
     "train": Job("recommender.training:train", "Train", "recommender/trained.html"),
+    "evaluate": Job("recommender.reports.job:evaluate", "Evaluate", "recommender/evaluated.html"),
+    "evaluate-suggester": Job("recommender.reports.suggestion.job:try_suggester", "Test"),
+    "evaluate-fold": Job("recommender.reports.relevance.job:try_fold", "Fold of"),
+    "tune": Job("recommender.tuning.job:tune", "Tune", "recommender/tuned.html"),
+    "tune-fold": Job("recommender.tuning.trials:try_fold", "Trial fold of"),
 }

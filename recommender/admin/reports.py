@@ -1,0 +1,29 @@
+"""Starting a report."""
+
+from django import forms
+from django.contrib import admin
+from django.urls import path
+
+from recommender.admin.options import Lines, OptionsForm, start_view
+from recommender.learning.registry import MODELS
+from recommender.models import Run
+from recommender.reports.options import ReportOptions
+from recommender.reports.starting import report_run
+
+
+class ReportForm(OptionsForm):
+    options_type, title, button = ReportOptions, "Compare models in a report", "Make the report"
+
+    models = forms.MultipleChoiceField(
+        choices=[(name, name) for name in MODELS],
+        widget=forms.CheckboxSelectMultiple({"class": "row"}),
+        help_text="Suggesters, or relevance models. Each is trained afresh, and nothing goes live.",
+    )
+    parameters = Lines(required=False, help_text="KEY=VALUE, or MODEL.KEY=VALUE for one model. One a line.")
+
+    def create(self) -> Run:
+        given = self.cleaned_data
+        return report_run(given["collection"], given["models"], self.options(), given["parameters"])
+
+
+urls = [path("report/", admin.site.admin_view(start_view), {"form_type": ReportForm}, name="start_report")]

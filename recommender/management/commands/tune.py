@@ -1,0 +1,38 @@
+import shlex
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from catalog.models import Collection
+from recommender.management.flags import add_flags, queued, read_flags
+from recommender.management.options import add_run_options
+from recommender.runs.foreground import run_here
+from recommender.runs.queueing import send
+from recommender.tuning.starting import TuningOptions, tuning_run
+from tagsite import commands
+
+
+class Command(commands.Command):
+    help = "Searches a model's parameters on development data. Those given with --set stay as they are."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("collection")
+        parser.add_argument("model")
+        parser.add_argument("--json", action="store_true", help="print every trial as JSON")
+        add_run_options(parser)
+        add_flags(parser, TuningOptions)
+
+    def handle(
+        self, *, collection: str, model: str, params: list, queue: bool, json: bool, **flags: Any
+    ) -> None:
+        found = Collection.objects.named(collection)
+        run = tuning_run(found, model, read_flags(flags, TuningOptions), dict(params))
+        if queue:
+            self.stdout.write(queued(send(run), json))
+        elif json:
+            self.print_json(run_here(run).result)
+        else:
+            result = run_here(run).result
+            settings = [f"--set={name}={value}" for name, value in sorted(result["params"].items())]
+            training = shlex.join(["tagsite", "train", found.name, model, *settings])
+            self.stdout.write(f"{result['summary']}\nTo train with the best parameters:\n  {training}")

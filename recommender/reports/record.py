@@ -1,0 +1,47 @@
+"""What a report or a tuning was made from."""
+
+from hashlib import sha256
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import recommender
+from catalog.models import Collection
+from recommender.learning.evaluation.splits import is_reserved
+from recommender.learning.model import Params
+from recommender.models import Run
+from recommender.reports.document import Record
+from recommender.training import params_type_of
+
+LIBRARIES = ["implicit", "lightgbm", "numpy", "scikit-learn", "scipy", "sentence-transformers", "torch"]
+
+
+def code_version() -> str:
+    """The release, and a digest of the source, which also tells apart the states between releases."""
+    digest = sha256()
+    for path in sorted(Path(recommender.__file__).parent.rglob("*.py")):
+        digest.update(path.read_bytes())
+    return f"{version('tagsite')}+{digest.hexdigest()[:12]}"
+
+
+def full_params(model: str, given: dict[str, Any]) -> Params:
+    return params_type_of(model).model_validate(given)
+
+
+def record_of(run: Run, snapshot: Any) -> Record:
+    params = {model: full_params(model, given) for model, given in run.spec["params"].items()}
+    return Record(
+        data_fingerprint=snapshot.fingerprint(),
+        data=snapshot.summary(),
+        seed=run.spec["options"]["seed"],
+        options=run.spec["options"],
+        params={model: its.model_dump(mode="json") for model, its in params.items()},
+        code_version=code_version(),
+        libraries={name: version(name) for name in LIBRARIES},
+    )
+
+
+def reserved_among(collection: Collection, item_ids: Any) -> Any:
+    """A mask over these primary keys."""
+    names = dict(collection.items.values_list("pk", "external_id"))
+    return is_reserved(names.get(pk, "") for pk in item_ids.tolist())

@@ -1,0 +1,134 @@
+"""A relevance report has one part for each model, way of splitting and fold."""
+
+from collections import defaultdict
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from recommender.learning.evaluation.rating import (
+    BY_ANSWER,
+    BY_ITEM,
+    BY_PAIR,
+    SHUFFLED,
+    Folds,
+    Guesses,
+    guess,
+)
+from recommender.learning.model import NotEnoughData, State
+from recommender.learning.packing import nest, pack_json, unnest, unpack_json
+from recommender.learning.progress import Progress
+from recommender.learning.relevance.base import Answers, Features
+from recommender.models import Run
+from recommender.relevance.snapshot import RelevanceSnapshot
+from recommender.reports import frozen
+from recommender.reports.job import may_refuse
+from recommender.reports.options import ReportOptions
+from recommender.reports.record import full_params, reserved_among
+from recommender.reports.relevance import layout
+from recommender.reports.relevance.figures import GIVEN_RATER, Trial, measure
+from recommender.runs.jobs import Child
+from recommender.training import entry_of
+
+
+def plan(run: Run, snapshot: RelevanceSnapshot, options: ReportOptions, progress: Progress) -> list[Child]:
+    answers = snapshot.answers
+    splits, notices = _splits(answers, options)
+    trials = []
+    for model in run.spec["models"]:
+        params = run.spec["params"][model]
+        trials += [(Trial(model, split), params) for split in splits]
+        ablations = entry_of(model).model_class().ablations if options.full else {}
+        trials += [(Trial(model, BY_ANSWER, group), params | changes) for group, changes in ablations.items()]
+
+    started = perf_counter()
+    features = snapshot.features([full_params(trial.model, params) for trial, params in trials], progress)
+    about = {
+        "seconds": perf_counter() - started,
+        "kinds": snapshot.tag_kinds,
+        "simulated": snapshot.simulated_answers > 0,
+        "notices": [*layout.notices(len(answers), snapshot.simulated_answers, features.absent), *notices],
+    }
+    reserved = reserved_among(run.collection, snapshot.item_ids)
+    shared = {
+        "survey": frozen.freeze(
+            run, nest("answers", vars(answers)) | {"reserved": reserved, "about": pack_json(about)}
+        ),
+        "features": frozen.freeze(run, features.save()),
+        "seed": options.seed,
+        "folds": options.folds,
+    }
+    return [
+        Child(
+            "evaluate-fold",
+            trial.model,
+            {**shared, "split": trial.split, "without": trial.without, "params": params, "fold": fold},
+            entry_of(trial.model).queue,
+        )
+        for trial, params in trials
+        for fold in range(options.folds)
+    ]
+
+
+def _splits(answers: Answers, options: ReportOptions) -> tuple[list[str], list[str]]:
+    """Those that the answers allow, and why they do not allow the others."""
+    splits, notices = [], []
+    for split in [BY_ANSWER, *[BY_PAIR, BY_ITEM] * options.full, *[SHUFFLED] * options.shuffled]:
+        try:
+            Folds.deal(answers, split, options.folds, options.seed)
+            splits.append(split)
+        except NotEnoughData as error:
+            if split == BY_ANSWER:
+                raise
+            notices.append(f"Left out: folds by {split}. {error}")
+    return splits, notices
+
+
+def answers_in(survey: State) -> Answers:
+    return Answers(**unnest("answers", survey))
+
+
+@may_refuse
+def try_fold(run: Run, progress: Progress) -> dict[str, Any]:
+    spec = run.spec
+    folds = Folds.deal(answers_in(frozen.thaw(spec["survey"])), spec["split"], spec["folds"], spec["seed"])
+    features, asked = Features.load(frozen.thaw(spec["features"])), folds.test(spec["fold"])
+    model_class, params = entry_of(run.model).model_class(), full_params(run.model, spec["params"])
+    started = perf_counter()
+    model = model_class.train(features, folds.training(spec["fold"]), params, progress)
+    trained = perf_counter()
+    state = nest("anyone", guess(model, asked))
+    seconds = {"train": trained - started, "predict": perf_counter() - trained}
+    if model.personalises:
+        state |= nest("rater", guess(model, asked, given_rater=True))
+    return {"file": frozen.freeze(run, state), "seconds": seconds}
+
+
+def conclude(parts: list[Run], options: ReportOptions) -> dict[str, Any]:
+    survey = frozen.thaw(parts[0].spec["survey"])
+    about, answers = unpack_json(survey["about"]), answers_in(survey)
+    by_fold, times = defaultdict(list), defaultdict(list)
+    for part in parts:
+        state, split, without = frozen.thaw(part.result["file"]), part.spec["split"], part.spec["without"]
+        by_fold[Trial(part.model, split, without)].append(unnest("anyone", state))
+        if (personal := unnest("rater", state)) and not without:
+            by_fold[Trial(part.model + GIVEN_RATER, split)].append(personal)
+        if split == BY_ANSWER and not without:
+            times[part.model].append(part.result["seconds"])
+    splits = {trial.split for trial in by_fold}
+    folds = {split: Folds.deal(answers, split, options.folds, options.seed) for split in splits}
+    guesses = {trial: Guesses(folds[trial.split], states) for trial, states in by_fold.items()}
+    figures = measure(guesses, np.array(about["kinds"]), survey["reserved"])
+    seconds = {
+        model: {step: float(np.mean([one[step] for one in its])) for step in its[0]}
+        for model, its in times.items()
+    }
+    seconds["features"] = {"compute": about["seconds"]}
+    return {
+        "title": "Tag relevance",
+        "summary": layout.summary(figures, about["simulated"]),
+        "notices": about["notices"],
+        "figures": figures,
+        "seconds": seconds,
+        "sections": layout.sections(figures, seconds),
+    }
