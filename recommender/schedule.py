@@ -1,13 +1,15 @@
-"""Retraining on a schedule."""
+"""The scheduler's slower chores."""
 
 from datetime import timedelta
 
+from django.core.files.storage import default_storage
 from django.db import transaction
 from django.utils import timezone
 
-from recommender.models import ModelSettings
+from recommender.models import ModelSettings, ModelVersion, Run
 from recommender.runs.queueing import send
 from recommender.training import training_run
+from recommender.versions import files
 
 
 def retrain_due() -> None:
@@ -20,3 +22,24 @@ def retrain_due() -> None:
             if ModelSettings.objects.filter(pk=chosen.pk, retrained=chosen.retrained).update(retrained=now):
                 for version in chosen.collection.versions.filter(is_live=True):
                     send(training_run(chosen.collection, version.model, version.params, only_if_changed=True))
+
+
+def delete_stray_files() -> None:
+    """What a killed worker left in storage: a model that never went live, or an ended run's own files."""
+    used = set(ModelVersion.objects.values_list("file", flat=True))
+    for name in _listing(files.FOLDER)[1]:
+        path = f"{files.FOLDER}/{name}"
+        if path not in used and default_storage.get_modified_time(path) < timezone.now() - timedelta(days=1):
+            default_storage.delete(path)
+    for folder in _listing("runs")[0]:
+        if folder.isdecimal() and not Run.objects.active().filter(pk=folder).exists():
+            for name in _listing(f"runs/{folder}")[1]:
+                default_storage.delete(f"runs/{folder}/{name}")
+            default_storage.delete(f"runs/{folder}")
+
+
+def _listing(folder: str) -> tuple[list[str], list[str]]:
+    try:
+        return default_storage.listdir(folder)
+    except FileNotFoundError:
+        return [], []

@@ -1,6 +1,9 @@
 """Django's error handlers: a page for people, a problem for programs."""
 
-from django.http import HttpRequest, HttpResponse, HttpResponseServerError
+import sys
+
+from django.db import InterfaceError, OperationalError
+from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 
 from tagsite.api.problems import problem
@@ -20,8 +23,12 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    message = "Something went wrong on our side. It has been logged."
+    status, message = 500, "Something went wrong on our side. It has been logged."
+    if isinstance(sys.exception(), OperationalError | InterfaceError):
+        status, message = 503, "The database does not answer. Try again in a moment."
     if request.path.startswith("/api/"):
-        return problem(500, message)
+        return problem(status, message)
     # Without the request, since looking up its user needs the database.
-    return HttpResponseServerError(render_to_string("refusal.html", {"message": message, "status": 500}))
+    return HttpResponse(
+        render_to_string("refusal.html", {"message": message, "status": status}), status=status
+    )

@@ -10,8 +10,13 @@ from hypothesis import settings as hypothesis_settings
 from rest_framework.test import APIClient
 
 from catalog.models import Collection
+from catalog.records.items import ItemRecord, save_items
 from catalog.tagging import add_tag
+from recommender.runs.foreground import run_here
+from recommender.training import training_run
 from tagsite.models import Token
+from tests.services import Postgres, Redis
+from tests.site import Site
 from tests.support import missing
 
 hypothesis_settings.register_profile(
@@ -139,3 +144,75 @@ def open_page(browser, live_server, signed_in):
 
     yield open_
     assert errors == []
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if not Postgres.installed:
+        missing("Postgres")
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def redis():
+    if not Redis.installed:
+        missing("Redis")
+    with Redis() as server:
+        yield server
+
+
+@pytest.fixture
+def sqlite_site(tmp_path):
+    with Site(tmp_path / "sqlite") as site:
+        yield site
+
+
+@pytest.fixture
+def postgres_site(tmp_path, postgres, redis):
+    with Site(tmp_path / "postgres", DATABASE_URL=postgres.new_database(), REDIS_URL=redis.url) as site:
+        site.run("migrate")
+        yield site
+
+
+@pytest.fixture(params=["sqlite_site", "postgres_site"])
+def site(request):
+    """Real processes, on each database in turn. Mark the test `own_site`."""
+    return request.getfixturevalue(request.param)
+
+
+FILMS = {
+    "crime": (["mafia", "violent", "gangster", "new york"], "Crime"),
+    "space": (["space", "aliens", "robots", "future"], "Sci-Fi"),
+    "toon": (["pixar", "funny", "animation", "toys"], "Children"),
+}
+
+
+@pytest.fixture
+def films(collection):
+    """The collection, with three clear kinds of film. `crime-0` lacks the first tag of its kind, and so on."""
+    records = [
+        ItemRecord(
+            id=f"{kind}-{n}",
+            title=f"{kind} film {n}",
+            tags=tags[: n % 5] + tags[n % 5 + 1 :],
+            autotags=[genre],
+        )
+        for kind, (tags, genre) in FILMS.items()
+        for n in range(20)
+    ]
+    save_items(collection, records)
+    collection.refresh_from_db()
+    return collection
+
+
+@pytest.fixture
+def train(films):
+    """`train(model, **params)` trains on the films and returns the run."""
+
+    def train_(model="linear", **params):
+        run = run_here(training_run(films, model, params))
+        films.refresh_from_db()
+        return run
+
+    return train_

@@ -1,6 +1,8 @@
 """Queries and answers, as the API and the command spell them."""
 
 from collections.abc import Sequence
+from difflib import get_close_matches
+from itertools import islice
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -22,6 +24,16 @@ class Query(ItemFields):
     id: ItemId | None = Field(None, description="Only repeated in the answer.")
     item: ItemId | None = Field(None, description="The id of a stored item.")
 
+    @model_validator(mode="before")
+    @classmethod
+    def _no_misspelt_field(cls, given: Any) -> Any:
+        # Other fields are ignored, but a misspelt one would give plausible answers to another question.
+        known = cls.__pydantic_fields__
+        for name in islice(given.keys() - known, 100) if isinstance(given, dict) else ():
+            if meant := get_close_matches(name[:30].lower(), known, cutoff=0.85):
+                raise ValueError(f"there is no field “{name[:30]}”; did you mean “{meant[0]}”?")
+        return given
+
     @model_validator(mode="after")
     def _stored_or_described(self) -> Self:
         if self.item is not None and (self.tags or self.autotags or self.title or self.description):
@@ -36,10 +48,7 @@ class Options(BaseModel):
 
 
 class SingleRequest(Query, Options):
-    # A misspelt field would otherwise give plausible answers to another question.
-    model_config = ConfigDict(
-        extra="forbid", json_schema_extra={"examples": [{"tags": ["mafia"], "limit": 5}]}
-    )
+    model_config = ConfigDict(json_schema_extra={"examples": [{"tags": ["mafia"], "limit": 5}]})
 
 
 class BatchRequest(Options):

@@ -63,7 +63,8 @@ def playground(request: HttpRequest, collection: Collection) -> HttpResponse:
 
 
 def _chosen(asked: QueryDict, kind: str) -> list[str]:
-    by_key = {key_of(name): valid_name(name) for name in asked.getlist(kind) if name.strip()}
+    names = [*asked.getlist(kind), asked.get(f"add_{kind}", "")]
+    by_key = {key_of(name): valid_name(name) for name in names if name.strip()}
     by_key.pop(key_of(asked.get(f"drop_{kind}", "")), None)
     if len(by_key) > MOST_INPUTS:
         raise Refusal(f"The playground takes up to {MOST_INPUTS} {kind}s. The API takes more.")

@@ -1,6 +1,8 @@
 import os
+import warnings
 from typing import Any
 
+from celery.exceptions import SecurityWarning
 from django.core.management.base import CommandParser
 from django.db import connections
 
@@ -26,6 +28,8 @@ class Command(commands.Command):
     def handle(self, *, queues: str, concurrency: int, name: str, **options: Any) -> None:
         connections.close_all()
         os.environ["CELERY_SKIP_CHECKS"] = "1"
+        # Celery's warning about root is there for pickled messages, and this app accepts only JSON.
+        warnings.simplefilter("ignore", SecurityWarning)
         app.worker_main(
             [
                 *(

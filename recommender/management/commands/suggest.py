@@ -1,0 +1,40 @@
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+import orjson
+from django.core.management.base import CommandParser
+from pydantic import ValidationError
+
+from catalog.models import Collection
+from catalog.reading.queries import read_json_lines
+from recommender.suggestions.engine import suggesters
+from recommender.suggestions.queries import MOST_QUERIES, Options, Query, answer
+from tagsite import commands
+from tagsite.errors import Refusal, describe
+
+
+class Command(commands.Command):
+    help = 'Suggests tags. Each line of the file is an item record, or {"item": ID} for a stored item.'
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("collection")
+        parser.add_argument("file", help="JSON Lines; - reads standard input")
+        parser.add_argument("--model", help="default: the collection's own choice")
+        parser.add_argument("--limit", type=int, default=10, help="suggestions for each query")
+        parser.add_argument("--threshold", type=float, help="the lowest score to give")
+
+    def handle(self, *, collection: str, file: str, **given: Any) -> None:
+        found, options = Collection.objects.named(collection), Options.model_validate(given)
+        suggesters.get(found, options.model)  # an untrained model is an error even for an empty file
+        queries = _queries(file)
+        while batch := list(islice(queries, MOST_QUERIES)):
+            self.stdout.write(b"\n".join(map(orjson.dumps, answer(found, batch, options))).decode())
+
+
+def _queries(file: str) -> Iterator[Query]:
+    for line, fields in read_json_lines(file):
+        try:
+            yield Query.model_validate(fields)
+        except ValidationError as error:
+            raise Refusal(f"{file}, line {line}: {describe(error)}") from error

@@ -1,0 +1,103 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from recommender.models import Listener, Run, State
+from recommender.runs import queueing
+from recommender.runs.execution import claim, execute
+from recommender.runs.foreground import run_here
+from recommender.runs.jobs import IMPORT, JOBS, Child, Job
+from recommender.runs.recording import ClaimLost, RunProgress
+from recommender.runs.sweep import requeue_dead
+from recommender.training import training_run
+from tagsite.errors import Refusal
+
+
+def add_up(run, progress):
+    if not run.children.exists():
+        return [Child("halve", spec={"number": number}) for number in run.spec["numbers"]]
+    return {"sum": sum(child.result["half"] for child in run.children.all())}
+
+
+def halve(run, progress):
+    return {"half": run.spec["number"] / 2}
+
+
+@pytest.fixture(autouse=True)
+def toy_jobs(monkeypatch):
+    monkeypatch.setitem(JOBS, "add_up", Job(f"{__name__}:add_up", "Add up"))
+    monkeypatch.setitem(JOBS, "halve", Job(f"{__name__}:halve", "Halve"))
+
+
+def fall_silent(run):
+    Run.objects.filter(pk=run.pk).update(heartbeat=timezone.now() - timedelta(hours=1))
+
+
+def test_the_same_request_joins_the_run_under_way(films):
+    first = training_run(films, "linear", {"ridge": "2"})
+    assert training_run(films, "linear", {"ridge": 2.0}) == first
+    assert training_run(films, "linear", {"ridge": 3}) != first
+    run_here(first)
+    assert training_run(films, "linear", {"ridge": 2}) != first
+
+
+def test_a_message_delivered_twice_trains_once(films):
+    run = training_run(films, "popular")
+    assert [execute(run.pk), execute(run.pk)] == [True, False]
+    assert films.versions.count() == 1
+
+
+def test_a_parent_is_called_again_when_its_children_are_done(collection):
+    assert run_here(queueing.create(collection, "add_up", spec={"numbers": [2, 4, 8]})).result == {"sum": 7}
+
+
+def test_a_failed_child_fails_its_parent_and_spares_the_rest_the_work(collection):
+    run = queueing.create(collection, "add_up", spec={"numbers": [2, "x", 8]})
+    with pytest.raises(Refusal, match="Halve: TypeError"):
+        run_here(run)
+    assert [child.state for child in run.children.order_by("pk")] == ["done", "failed", "cancelled"]
+
+
+def test_cancelling_a_parent_cancels_its_children(collection):
+    run = queueing.create(collection, "add_up", spec={"numbers": [2, 4]})
+    execute(run.pk)
+    queueing.cancel(run)
+    assert set(Run.objects.values_list("state", flat=True)) == {State.CANCELLED}
+
+
+def test_a_silent_run_is_retried_a_few_times_and_then_fails(films):
+    run, states = training_run(films, "popular"), []
+    for _ in range(3):
+        claim(run.pk)
+        requeue_dead()
+        assert Run.objects.get().state == State.RUNNING
+        fall_silent(run)
+        requeue_dead()
+        states.append(Run.objects.get().state)
+    assert states == ["queued", "queued", "failed"]
+
+
+def test_a_worker_that_was_given_up_on_can_write_nothing(films):
+    run = claim(training_run(films, "popular").pk)
+    fall_silent(run)
+    requeue_dead()
+    claim(run.pk)
+    with pytest.raises(ClaimLost), RunProgress(run, None).while_ours():
+        pass
+
+
+def test_training_waits_for_an_import(films):
+    importing, run = queueing.create(films, IMPORT), training_run(films, "popular")
+    assert not execute(run.pk)
+    queueing.cancel(importing)
+    assert execute(run.pk)
+
+
+def test_a_run_that_no_worker_listens_for_says_so(films):
+    run = training_run(films, "gmf")
+    Listener.objects.create(worker="one", queue="default", seen=timezone.now())
+    Listener.objects.create(worker="gone", queue="gpu", seen=timezone.now() - timedelta(hours=1))
+    assert "No worker is listening on the gpu queue" in run.status
+    Listener.objects.create(worker="two", queue="gpu", seen=timezone.now())
+    assert run.status == ""

@@ -1,0 +1,57 @@
+import re
+from io import StringIO
+
+import pytest
+from django.core.management import CommandError, call_command
+from django.urls import reverse
+
+from catalog.models import Collection
+from tagsite.models import Token
+
+LIST = "/api/v1/collections/"
+
+
+def create_token(*arguments):
+    out = StringIO()
+    call_command("create_token", *arguments, stdout=out)
+    return out.getvalue().removesuffix("\n")
+
+
+def visible(client, secret):
+    reply = client.get(LIST, headers={"Authorization": f"Bearer {secret}"})
+    return [one["name"] for one in reply.json()["results"]] if reply.status_code == 200 else reply.status_code
+
+
+def test_a_token_reads_every_collection_unless_limited(client, collection):
+    Collection.objects.create(name="other", is_public=True)
+    assert visible(client, create_token("all")) == ["films", "other"]
+    assert visible(client, create_token("one", "--collection", "films")) == ["films"]
+
+
+def test_the_secret_is_not_stored(db):
+    secret = create_token("mine")
+    assert secret[8:] not in str(Token.objects.values().get())
+
+
+def test_a_token_made_in_the_admin_works_until_revoked(signed_in, staff, collection):
+    client = signed_in(staff)
+    page = client.post(reverse("admin:tagsite_token_add"), {"name": "mine", "scope": "read"}).text
+    secret = re.search(r"tagsite_[\w-]{43}", page)[0]
+    assert visible(client, secret) == ["films"]
+    client.post(
+        reverse("admin:tagsite_token_changelist"),
+        {"action": "revoke", "_selected_action": Token.objects.get().pk},
+    )
+    assert visible(client, secret) == 401
+
+
+def test_a_rate_limit_says_when_to_come_back(api):
+    client = api(requests_a_minute=2)
+    replies = [client.get(LIST) for _ in range(3)]
+    assert [reply.status_code for reply in replies] == [200, 200, 429]
+    assert 0 < int(replies[2]["Retry-After"]) <= 60
+
+
+def test_a_senseless_token_is_refused(db):
+    with pytest.raises(CommandError, match="requests_a_minute"):
+        create_token("mine", "--rate", "0")
