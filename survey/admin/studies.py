@@ -125,8 +125,8 @@ class StudyAdmin(BriefDeletion):
         counted = Answer.objects.counted(study.collection).filter(study=study)
         pairs = counted.scored().values("item", "tag").annotate(scores=Count("*"))
         return format_html(
-            '<a href="{}">{} joined</a>, {} finished, {} withdrew. <a href="{}">{} answers count</a>{}; '
-            "{} of {} pairs have all their raters.",
+            '<p><a href="{}">Joined</a>: {}. Finished: {}. Withdrew: {}.<br>'
+            '<a href="{}">Answers that count</a>: {}{}. Pairs with all their raters: {} of {}.</p>',
             reverse("admin:survey_sitting_changelist", query={"study__id__exact": study.pk}),
             *(f"{count:,}" for count in sittings.values()),
             reverse("disagreement", args=[study.collection.name], query={"study": study.name}),

@@ -25,7 +25,7 @@ def headlines(report: Disagreement) -> list[tuple[str, str, str]]:
         ("Krippendorff’s ordinal alpha", *_alpha(report)),
         ("Same score", f"{report.exact_agreement:.1%}", f"{report.agreement_within_one:.1%} within a point"),
         ("MAE floor, mean", f"{report.mae_floor_mean:.3f}", "around each pair’s mean"),
-        ("MAE floor, median", f"{report.mae_floor_median:.3f}", "the least any model could have"),
+        ("MAE floor, median", f"{report.mae_floor_median:.3f}", "the least for one guess a pair"),
     ]
 
 

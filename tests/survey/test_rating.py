@@ -74,7 +74,8 @@ def test_a_paused_study_takes_no_answer_and_goes_on_afterwards(visit, study, col
 
 
 def test_the_code_cannot_be_had_while_questions_remain(visit, study):
-    assert "completion code" not in visit(study).post("finish").text
+    visitor = visit(study)
+    assert Sitting.objects.get().code not in visitor.post("finish").text + visitor.get("own-answers").text
 
 
 def test_checks_and_repeats_come_on_top_and_count_as_no_second_rater(visit, make_study, collection):
