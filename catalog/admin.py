@@ -82,6 +82,18 @@ class TagForm(forms.ModelForm):
         return target
 
 
+class PersonalTags(admin.SimpleListFilter):
+    """Finds notes to self, such as "my dvds", which are worth blocking. It needs imported counts."""
+
+    title, parameter_name = "agreement", "personal"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [("yes", "On 20 items, never by two people")]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Tag]) -> QuerySet[Tag]:
+        return queryset.filter(item_count__gte=20).exclude(uses__count__gt=1) if self.value() else queryset
+
+
 @admin.register(Tag)
 class TagAdmin(BriefDeletion):
     form = TagForm
@@ -89,7 +101,7 @@ class TagAdmin(BriefDeletion):
     readonly_fields = ["collection", "other_names"]
     list_display = ["name", "collection", "item_count", "blocked"]
     list_select_related = ["collection"]
-    list_filter = ["collection", "blocked"]
+    list_filter = ["collection", "blocked", PersonalTags]
     search_fields = ["key"]
     ordering = ["-item_count", "key"]
     actions = ["merge", "block", "unblock"]

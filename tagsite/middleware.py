@@ -18,6 +18,13 @@ def refuse(request: HttpRequest, status: int, message: str) -> HttpResponse:
     return render(request, "refusal.html", {"message": message, "status": status}, status=status)
 
 
+def _too_large(request: HttpRequest, limit: int) -> HttpResponse | None:
+    length = request.META.get("CONTENT_LENGTH", "")
+    if length.isdecimal() and int(length) > limit:
+        return refuse(request, TooLarge.status, f"The request is over the limit of {filesizeformat(limit)}.")
+    return None
+
+
 class RefusalMiddleware:
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
         self.get_response = get_response
@@ -26,18 +33,18 @@ class RefusalMiddleware:
         # Postgres cannot compare text with a NUL in it.
         if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
             return refuse(request, 400, "The address holds a NUL character.")
+        if not request.path.startswith("/admin/"):
+            return _too_large(request, settings.DATA_UPLOAD_MAX_MEMORY_SIZE) or self.get_response(request)
         return self.get_response(request)
 
     def process_view(self, request: HttpRequest, *_: object) -> HttpResponse | None:
-        # This runs before the CSRF check, which reads the body.
-        length = request.META.get("CONTENT_LENGTH", "")
-        if not length.isdecimal() or int(length) <= settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
-            return None
-        may_upload = request.path.startswith("/admin/") and request.user.is_staff
-        limit = settings.UPLOAD_LIMIT if may_upload else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-        if int(length) <= limit:
-            return None
-        return refuse(request, TooLarge.status, f"The request is over the limit of {filesizeformat(limit)}.")
+        # By now the user is known, and the CSRF check has not yet read the body.
+        if request.method == "POST" and request.path.startswith("/admin/"):
+            may_upload = request.user.is_staff
+            return _too_large(
+                request, settings.UPLOAD_LIMIT if may_upload else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+            )
+        return None
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, ValidationError):

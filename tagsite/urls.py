@@ -5,9 +5,6 @@ from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitVie
 
 from tagsite import health
 
-admin.site.site_header = admin.site.site_title = "tagsite"
-admin.site.index_title = "Admin"
-
 # Swagger UI styles its elements inline.
 api_docs = csp_update({"style-src": ["'self'", "'unsafe-inline'"]})(
     SpectacularSwaggerSplitView.as_view(url_name="api-schema")

@@ -190,7 +190,7 @@ FILMS = {
 
 @pytest.fixture
 def films(collection):
-    """The collection, with three clear kinds of film. `crime-0` lacks the first tag of its kind, and so on."""
+    """Three clear kinds of film. `crime-0` lacks the first tag of its kind, and so on."""
     records = [
         ItemRecord(
             id=f"{kind}-{n}",

@@ -3,6 +3,7 @@ from rest_framework.authentication import BaseAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
 
+from tagsite.api.lookup import find
 from tagsite.models import Token, digest_of
 
 
@@ -11,7 +12,7 @@ class BearerAuthentication(BaseAuthentication):
         scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
         if scheme.lower() != "bearer":
             return None
-        token = Token.objects.filter(digest=digest_of(secret.strip())).first()
+        token = find(Token, "digest", digest_of(secret.strip()))
         if token is None or token.revoked:
             raise AuthenticationFailed("The token is unknown or has been revoked.")
         return AnonymousUser(), token

@@ -3,7 +3,7 @@
 from typing import Any
 
 import orjson
-from rest_framework import parsers, renderers
+from rest_framework import negotiation, parsers, renderers
 from rest_framework.exceptions import ParseError
 
 
@@ -26,3 +26,13 @@ class JSONRenderer(renderers.BaseRenderer):
         self, data: Any, accepted_media_type: str | None = None, renderer_context: Any = None
     ) -> bytes:
         return b"" if data is None else orjson.dumps(data, option=orjson.OPT_SERIALIZE_NUMPY)
+
+
+class AlwaysJSON(negotiation.BaseContentNegotiation):
+    """There is only one format, so a forgotten Content-Type or Accept header is no mistake."""
+
+    def select_parser(self, request: Any, parsers: Any) -> Any:
+        return parsers[0]
+
+    def select_renderer(self, request: Any, renderers: Any, format_suffix: Any = None) -> Any:
+        return renderers[0], JSONRenderer.media_type

@@ -9,6 +9,8 @@ from rest_framework.request import Request
 from rest_framework.views import APIView
 
 from catalog.models import Collection, CollectionQuerySet
+from tagsite.api.json import AlwaysJSON
+from tagsite.api.lookup import find
 from tagsite.errors import Missing
 from tagsite.limits import Limit
 from tagsite.models import Scope, Token
@@ -19,6 +21,7 @@ Shape = TypeVar("Shape", bound=BaseModel)
 class SiteAPIView(APIView):
     """Takes a token, or a signed-in user's session."""
 
+    content_negotiation_class = AlwaysJSON
     # What GET needs, and what any other method does.
     read_scope: str = Scope.READ
     write_scope: str = Scope.WRITE
@@ -73,12 +76,17 @@ class CollectionAPIView(SiteAPIView):
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
-        found = self.collections().filter(name=self.collection_name).first()
-        if found is None:
+        found = find(Collection, "name", self.collection_name)
+        if found is None or not self._may_see(found):
             # The same words whether it is private or does not exist.
             raise Missing("There is no such collection, or you may not see it.")
         self.collection = found
         self.require(self.read_scope if request.method in SAFE_METHODS else self.write_scope)
+
+    def _may_see(self, collection: Collection) -> bool:
+        if self.token:
+            return self.token.collection_id in (None, collection.pk)
+        return self.collections().contains(collection)
 
     def require(self, scope: str) -> None:
         if self.token:

@@ -1,6 +1,8 @@
 import pytest
 from django.urls import reverse
 
+from catalog.tagging import add_tag
+
 TAGS = reverse("admin:catalog_tag_changelist")
 
 
@@ -50,3 +52,10 @@ def test_items_can_be_found_and_edited(admin, films):
     assert "toon-7" in admin.get(reverse("admin:catalog_item_changelist"), {"q": "TOON 7"}).text
     admin.post(reverse("admin:catalog_item_change", args=[item.pk]), {"title": "Zebra", "popularity": 0})
     assert "toon-7" in admin.get(reverse("admin:catalog_item_changelist"), {"q": "zebra"}).text
+
+
+def test_the_filter_finds_tags_that_no_second_person_used(admin, add_item):
+    items = [add_item(number, ["my dvds", "funny"]) for number in range(20)]
+    add_tag(items[0], "funny", "someone else")
+    listed = admin.get(TAGS, {"personal": "yes"}).context["cl"].result_list
+    assert [tag.name for tag in listed] == ["my dvds"]
