@@ -1,6 +1,5 @@
 """What the forms that start a report and a tuning share."""
 
-from collections.abc import Iterator
 from typing import Any, get_origin
 
 from django import forms
@@ -12,7 +11,6 @@ from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 
 from catalog.models import Collection
-from recommender.learning.evaluation.preprocessing import Preprocessing
 from recommender.models import Run
 from recommender.reports.options import Options
 from recommender.runs.queueing import send
@@ -53,11 +51,12 @@ class OptionsForm(forms.Form):
         given = {name: self.cleaned_data[name] for name in self.options_type.model_fields}
         return self.options_type.model_validate({name: value for name, value in given.items() if value})
 
-    def main_fields(self) -> Iterator[forms.BoundField]:
-        return (field for field in self if field.name not in Preprocessing.model_fields)
-
-    def preprocessing_fields(self) -> Iterator[forms.BoundField]:
-        return (self[name] for name in Preprocessing.model_fields)
+    def groups(self) -> list[tuple[str, list[forms.BoundField]]]:
+        """The fields for all models, with no heading, and then those for each family."""
+        special = {f"For {family} models": names for family, names in self.options_type.only_for.items()}
+        common = [name for name in self.fields if not any(name in names for names in special.values())]
+        groups = {"": common, **special}
+        return [(heading, [self[name] for name in names]) for heading, names in groups.items() if names]
 
 
 def _field_for(field: FieldInfo) -> forms.Field:

@@ -5,7 +5,7 @@ from django.contrib import admin
 from django.urls import path
 
 from recommender.admin.options import Lines, OptionsForm, start_view
-from recommender.learning.registry import MODELS
+from recommender.learning.registry import RELEVANCE_MODELS, SUGGESTERS
 from recommender.models import Run
 from recommender.reports.options import ReportOptions
 from recommender.reports.starting import report_run
@@ -15,9 +15,12 @@ class ReportForm(OptionsForm):
     options_type, title, button = ReportOptions, "Compare models in a report", "Make the report"
 
     models = forms.MultipleChoiceField(
-        choices=[(name, name) for name in MODELS],
-        widget=forms.CheckboxSelectMultiple({"class": "row"}),
-        help_text="Suggesters, or relevance models. Each is trained afresh, and nothing goes live.",
+        choices=[
+            (heading, [(name, name) for name in family])
+            for heading, family in [("Suggestion", SUGGESTERS), ("Relevance", RELEVANCE_MODELS)]
+        ],
+        widget=forms.CheckboxSelectMultiple,
+        help_text="Choose from one group. Each is trained afresh, and nothing goes live.",
     )
     parameters = Lines(required=False, help_text="KEY=VALUE, or MODEL.KEY=VALUE for one model. One a line.")
 

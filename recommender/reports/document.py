@@ -1,6 +1,8 @@
 """A report of either kind: sections to read, and the figures and the record behind them."""
 
 from collections.abc import Sequence
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 from pydantic import BaseModel, Field
@@ -21,8 +23,14 @@ class Cell(BaseModel):
 
 class Table(BaseModel):
     title: str
-    header: list[str]
+    header: list[str] = Field(description="A name is that of the column, or `group: column`.")
     rows: list[list[Cell]] = Field(description="A row's first cell names it.")
+
+    @property
+    def groups(self) -> list[tuple[str, list[str]]]:
+        """Runs of columns that share a heading, which may be empty."""
+        parts = [name.rpartition(": ") for name in self.header]
+        return [(group, [name for *_, name in run]) for group, run in groupby(parts, itemgetter(0))]
 
 
 class Line(BaseModel):

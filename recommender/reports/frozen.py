@@ -13,13 +13,13 @@ from recommender.runs.recording import RunProgress
 from recommender.versions.files import to_bytes
 
 
-def _folder(run: Run) -> str:
-    return f"runs/{run.parent_id or run.pk}"
+def _folder(run_id: int) -> str:
+    return f"runs/{run_id}"
 
 
 def freeze(run: Run, state: State) -> str:
     """The file's name. It is new each time, as a part that was given up for dead may still be writing."""
-    name = f"{_folder(run)}/{uuid.uuid4().hex}.safetensors"
+    name = f"{_folder(run.parent_id or run.pk)}/{uuid.uuid4().hex}.safetensors"
     return default_storage.save(name, ContentFile(to_bytes(state)))
 
 
@@ -32,15 +32,15 @@ def finish(run: Run, progress: RunProgress, result: dict[str, Any]) -> dict[str,
     """Deletes the run's files. The result is stored first, for a job that is cut short here to find."""
     with progress.while_ours():
         progress.write(result=result)
-    discard(run)
+    discard(run.pk)
     return result
 
 
-def discard(run: Run) -> None:
+def discard(run_id: int) -> None:
     try:
-        _, names = default_storage.listdir(_folder(run))
+        _, names = default_storage.listdir(_folder(run_id))
     except FileNotFoundError:
         return
     for name in names:
-        default_storage.delete(f"{_folder(run)}/{name}")
-    default_storage.delete(_folder(run))
+        default_storage.delete(f"{_folder(run_id)}/{name}")
+    default_storage.delete(_folder(run_id))

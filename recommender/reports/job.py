@@ -35,7 +35,7 @@ def evaluate(run: Run, progress: RunProgress) -> dict[str, Any] | list[Child]:
     refusals = {part.model: part.result["refused"] for part in parts if "refused" in part.result}
     trained = [part for part in parts if part.model not in refusals]
     if not any(part.model in run.spec["models"] for part in trained):
-        frozen.discard(run)
+        frozen.discard(run.pk)
         raise Refusal(refusals[run.spec["models"][0]])
     findings = family.conclude(trained, options)
     findings["notices"] += [f"Left out: {model}. {reason}" for model, reason in refusals.items()]

@@ -1,6 +1,7 @@
 """What can be asked of a report. The command's options, the admin's form and the API all come from here."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from typing import Any, ClassVar
 
 from pydantic import Field
 
@@ -11,15 +12,13 @@ from tagsite.errors import Refusal
 TEST_ITEMS, MOST_TEST_ITEMS = 2000, 20_000
 SUGGESTION, RELEVANCE = "suggestion", "relevance"
 POPULAR, RANDOM = "popular", "random"  # the floors of every suggestion report
-# The options that mean something to only one family of models.
-ONLY_FOR = {
-    SUGGESTION: [*Preprocessing.model_fields, "test_items", "train_on_kept", "thesis_goal"],
-    RELEVANCE: ["shuffled"],
-}
 
 
 class Options(Preprocessing):
     """What reports and tunings share."""
+
+    # The options that mean something to only one family of models.
+    only_for: ClassVar[dict[str, list[str]]]
 
     seed: int = Field(0, ge=0, lt=2**31, description="The same seed and data give the same figures.")
     train_on_kept: bool = Field(
@@ -30,16 +29,20 @@ class Options(Preprocessing):
         """The shares of kept tags, grouped by the model that answers them."""
         return [[percent] for percent in percents] if self.train_on_kept else [list(percents)]
 
-    def refuse_if_set(self, names: Iterable[str], family: str) -> None:
-        changed = self.model_dump(exclude_defaults=True)
-        if name := next((name for name in names if name in changed), None):
-            raise Refusal(f"The option “{name}” does not apply to {family} models.")
-
-    def check_fits(self, family: str) -> None:
-        self.refuse_if_set(ONLY_FOR[RELEVANCE if family == SUGGESTION else SUGGESTION], family)
+    def for_family(self, family: str) -> dict[str, Any]:
+        """As JSON, without the other family's options, which must not be set."""
+        foreign = set(self.only_for[SUGGESTION if family == RELEVANCE else RELEVANCE])
+        if misplaced := self.model_dump(include=foreign, exclude_defaults=True):
+            raise Refusal(f"The option “{next(iter(misplaced))}” does not apply to {family} models.")
+        return self.model_dump(mode="json", exclude=foreign)
 
 
 class ReportOptions(Options):
+    only_for = {
+        SUGGESTION: ["test_items", "train_on_kept", *Preprocessing.model_fields],
+        RELEVANCE: ["folds", "shuffled"],
+    }
+
     tuned: bool = Field(False, description="Use each model's latest tuned parameters, where it has any.")
     full: bool = Field(
         False,
@@ -53,10 +56,6 @@ class ReportOptions(Options):
     shuffled: bool = Field(
         False, description="Add the leak check: on shuffled answers, no model may beat the best constant."
     )
-
-    def check_fits(self, family: str) -> None:
-        super().check_fits(family)
-        self.refuse_if_set(["folds"] if family == SUGGESTION else [], family)
 
 
 def family_of(model: str) -> str:

@@ -26,7 +26,6 @@ def report_run(
     if len(families) != 1:
         raise Refusal("A report compares suggesters or relevance models. Choose models of one kind.")
     (family,) = families
-    options.check_fits(family)
     models = list(dict.fromkeys(models))
     floors = [POPULAR] if family == SUGGESTION else []
     params = {}
@@ -34,7 +33,7 @@ def report_run(
         tuned = tuned_params(collection, model) if options.tuned else {}
         params[model] = checked_params(model, {**tuned, "seed": options.seed, **given})
     # The names are a list of their own, since Postgres does not keep the order of an object's keys.
-    spec = {"family": family, "models": models, "params": params, "options": options.model_dump(mode="json")}
+    spec = {"family": family, "models": models, "params": params, "options": options.for_family(family)}
     return queueing.create(collection, KIND, ", ".join(models), spec)
 
 

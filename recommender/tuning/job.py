@@ -34,7 +34,7 @@ def tune(run: Run, progress: RunProgress) -> dict[str, Any] | list[Child]:
     data = parts[0][0]["data"] if parts else _freeze(run, options, progress)
     started, trials = len(parts) // options.folds, _finished(parts)
     if parts and not any(trial.number == 1 for trial in trials):
-        frozen.discard(run)
+        frozen.discard(run.pk)
         raise Refusal(next(result["refused"] for _, result in parts if "refused" in result))
 
     goal, sign = goal_of(run.model, options)

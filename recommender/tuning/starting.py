@@ -6,9 +6,10 @@ from typing import Any
 from pydantic import Field
 
 from catalog.models import Collection
+from recommender.learning.evaluation.preprocessing import Preprocessing
 from recommender.learning.model import Search
 from recommender.models import Run, State
-from recommender.reports.options import Options, family_of
+from recommender.reports.options import RELEVANCE, SUGGESTION, Options, family_of
 from recommender.runs import queueing
 from recommender.training import checked_params, params_type_of
 from tagsite.errors import Refusal
@@ -18,6 +19,8 @@ TRIALS, MOST_TRIALS = 30, 1000
 
 
 class TuningOptions(Options):
+    only_for = {SUGGESTION: ["thesis_goal", "train_on_kept", *Preprocessing.model_fields], RELEVANCE: []}
+
     trials: int | None = Field(
         None, ge=1, le=MOST_TRIALS, description=f"The most trials: {TRIALS}, unless there is a limit of time."
     )
@@ -49,8 +52,7 @@ def tuning_run(collection: Collection, model: str, options: TuningOptions, fixed
         raise Refusal(f"{model} has no parameters to tune.")
     if searches(model).keys() <= params.keys():
         raise Refusal(f"Every parameter of {model} that can be tuned is set, so there is nothing to search.")
-    options.check_fits(family_of(model))
-    spec = {"params": {model: params}, "options": options.model_dump(mode="json")}
+    spec = {"params": {model: params}, "options": options.for_family(family_of(model))}
     return queueing.create(collection, KIND, model, spec)
 
 

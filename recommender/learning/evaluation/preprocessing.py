@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
@@ -11,6 +11,8 @@ from scipy.sparse import csr_array
 from recommender.learning.evaluation.splits import at_most
 from recommender.learning.suggesters.base import Corpus, Items
 from recommender.learning.suggesters.matrices import column_sizes, most_used, row_sizes
+
+Name = Annotated[str, Field(max_length=255, pattern=r"^[^\x00]*$")]
 
 YEAR = re.compile(r"(18|19|20)[0-9]{2}")
 # The thesis names the first two, and gives no list.
@@ -35,11 +37,12 @@ class Preprocessing(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     thesis_preprocessing: bool = Field(
-        False, description="Each step below that is not set takes the thesis's value."
+        False,
+        description="Preprocess the run's copy of the data as the thesis does, but for steps that you set.",
     )
     drop_repeats: bool = Field(False, description="Drop an item whose set of tags an earlier item has.")
     drop_years: bool = Field(False, description="Drop tags that are years.")
-    stop_tags: list[str] = Field([], max_length=1000, description="Tags to drop.")
+    stop_tags: list[Name] = Field([], max_length=1000, description="Tags to drop.")
     max_tags: int | None = _count("Keep only this many of the most used tags.")
     max_autotags: int | None = _count("Keep only this many of the most used autotags.", least=0)
     min_tags: int | None = _count("Drop items with fewer tags.", least=0)

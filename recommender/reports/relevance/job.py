@@ -39,7 +39,11 @@ def plan(run: Run, snapshot: RelevanceSnapshot, options: ReportOptions, progress
         params = run.spec["params"][model]
         trials += [(Trial(model, split), params) for split in splits]
         ablations = entry_of(model).model_class().ablations if options.full else {}
-        trials += [(Trial(model, BY_ANSWER, group), params | changes) for group, changes in ablations.items()]
+        trials += [
+            (Trial(model, BY_ANSWER, group), params | changes)
+            for group, changes in ablations.items()
+            if full_params(model, params | changes) != full_params(model, params)
+        ]
 
     started = perf_counter()
     features = snapshot.features([full_params(trial.model, params) for trial, params in trials], progress)
@@ -120,7 +124,7 @@ def conclude(parts: list[Run], options: ReportOptions) -> dict[str, Any]:
     guesses = {trial: Guesses(folds[trial.split], states) for trial, states in by_fold.items()}
     figures = measure(guesses, np.array(about["kinds"]), survey["reserved"])
     seconds = {
-        model: {step: float(np.mean([one[step] for one in its])) for step in its[0]}
+        model: {step: float(np.median([one[step] for one in its])) for step in its[0]}
         for model, its in times.items()
     }
     seconds["features"] = {"compute": about["seconds"]}

@@ -73,14 +73,15 @@ def sections(figures: Figures, seconds: dict[str, Any]) -> list[Section]:
 
 
 def _errors(figures: Figures, models: Figures) -> Section:
-    errors = {model: its["by_answer"] for model, its in models.items()} | {
-        "best constant": figures["best_constant"]
-    }
-    rows = [[model, number(its["mae"]), number(its["rmse"])] for model, its in errors.items()]
+    errors = {model: its["by_answer"] for model, its in models.items()}
+    rows = [
+        [model, number(its["mae"]), number(its["rmse"])]
+        for model, its in [*errors.items(), ("best constant", figures["best_constant"])]
+    ]
     maes = [its["mae"] for its in errors.values()]
     bars = Line(
         name="MAE",
-        xs=[model.replace(GIVEN_RATER, "+").removeprefix("best ") for model in errors],
+        xs=[model.replace(GIVEN_RATER, "+") for model in errors],
         ys=[mae["value"] for mae in maes],
         errors=[mae["high"] - mae["value"] for mae in maes],
     )
@@ -174,7 +175,7 @@ def _splits(models: Figures) -> Section | None:
     if len(splits) == 1:
         return None
     columns = [(split, error) for error in ("mae", "rmse") for split in splits]
-    header = ["Model", *(f"{error.upper()} by {split}" for split, error in columns)]
+    header = ["Model", *(f"{error.upper()}: By {split}" for split, error in columns)]
     rows = [
         [model, *(number(its[f"by_{s}"][error]) for s, error in columns)] for model, its in models.items()
     ]
@@ -233,5 +234,5 @@ def _times(models: Figures, seconds: dict[str, Any]) -> Section:
     return Section(
         title="Time",
         text=f"The features, which all folds share, took {seconds['features']['compute']:.1f} s more.",
-        tables=[table("Time for one fold", ["Model", "Seconds to train", "Seconds to predict"], rows)],
+        tables=[table("Median time for one fold", ["Model", "Seconds to train", "Seconds to predict"], rows)],
     )

@@ -8,6 +8,7 @@ from recommender.reports.document import (
     Line,
     Plot,
     Section,
+    Table,
     ideal_line,
     number,
     p_value,
@@ -28,8 +29,8 @@ def summary(figures: Figures) -> str:
     lead = figures["lead_over"][second]["overall"]
     verdict = "is clear" if lead["significant"] and lead["value"] > 0 else "is too small to be sure of"
     return (
-        f"Use {best}: its top ten find {half:.0%} of an item's missing tags when half of them are known, "
-        f"and {cold:.0%} when none are. Its lead over {second} {verdict}."
+        f"Use {best}: its top ten find {half:.0%} of the missing tags when an item has half its tags, "
+        f"and {cold:.0%} when it has none. Its lead over {second} {verdict}."
     )
 
 
@@ -64,38 +65,54 @@ def _recall(figures: Figures, models: Figures, options: ReportOptions) -> Sectio
         if options.train_on_kept
         else "No model saw a test item in training."
     )
-    columns = [(share, m) for share in SHARES for m in (3, 10)]
-    rows = [
-        [model, *(number(its[share][f"recall_at_{m}"], symmetric=False) for share, m in columns)]
-        for model, its in models.items()
-    ]
-    header = ["Model", *(f"Recall@{m}, {SHARES[share]}" for share, m in columns)]
-    depths = [float(m) for m in range(1, DEPTH + 1)]
+    recalls = {"recall_at_3": "Recall@3", "recall_at_10": "Recall@10"}
     return Section(
         title="Recall",
         text=f"Of {figures['items']:,} items with {figures['tags']:,} tags and {figures['autotags']:,} "
         f"autotags, {figures['test_items']:,} were tested. Each kept a share p of its tags, and "
         f"recall@M is the share of the withheld tags that the top M suggestions found. {training}",
-        tables=[table("Recall, with 99% bootstrap intervals", header, rows, best=max)],
-        plots=[
-            Plot(
-                title=f"Recall@M at {label}",
-                x_label="M, the number of suggestions",
-                y_label="Recall",
-                series=[
-                    Line(name=model, xs=depths, ys=its[share]["recall_curve"])
-                    for model, its in models.items()
-                ],
-            )
-            for share, label in SHARES.items()
-        ],
+        tables=[_by_share("Recall, with 99% bootstrap intervals", models, recalls)],
+        plots=[*(_curves(models, share) for share in SHARES), _by_known_tags(models)],
+    )
+
+
+def _by_share(title: str, models: Figures, names: dict[str, str]) -> Table:
+    columns = [(share, key) for share in SHARES for key in names]
+    rows = [
+        [model, *(number(its[share][key], symmetric=False) for share, key in columns)]
+        for model, its in models.items()
+    ]
+    return table(title, ["Model", *(f"{SHARES[share]}: {names[key]}" for share, key in columns)], rows, max)
+
+
+def _curves(models: Figures, share: str) -> Plot:
+    depths = list(range(1, DEPTH + 1))
+    lines = [Line(name=model, xs=depths, ys=its[share]["recall_curve"]) for model, its in models.items()]
+    return Plot(
+        title=f"Recall@M at {SHARES[share]}",
+        x_label="M, the number of suggestions",
+        y_label="Recall",
+        series=lines,
+    )
+
+
+def _by_known_tags(models: Figures) -> Plot:
+    lines = [
+        Line(name=model, xs=list(PERCENTS), ys=[its[share]["recall_at_10"]["value"] for share in SHARES])
+        for model, its in models.items()
+    ]
+    return Plot(
+        title="Recall@10 by p", x_label="p, the percentage of tags kept", y_label="Recall", series=lines
     )
 
 
 def _tests(figures: Figures) -> Section:
     best, *others = figures["ranking"]
     columns = {"overall": "Mean", **SHARES}
-    header = ["Over", *(name for label in columns.values() for name in (label, f"p-value ({label})"))]
+    header = [
+        "Over",
+        *(name for label in columns.values() for name in (f"{label}: Lead", f"{label}: p-value")),
+    ]
     rows = [
         [other, *(cell for key in columns for cell in (number(lead[key]), p_value(lead[key]["p"])))]
         for other in others
@@ -110,28 +127,14 @@ def _tests(figures: Figures) -> Section:
 
 
 def _quality(figures: Figures, models: Figures) -> Section:
-    columns = {
-        "precision_at_3": "Precision@3",
-        "precision_at_10": "Precision@10",
-        "ndcg_at_10": "NDCG@10",
-        "rare_recall": "Rare recall",
-        "rare_coverage": "Rare coverage",
-    }
+    precisions = {"precision_at_3": "P@3", "precision_at_10": "P@10", "ndcg_at_10": "NDCG@10"}
     return Section(
         title="Precision, order and rare tags",
         text=f"The {figures['rare_tags']:,} rare tags are those outside the most used fifth. Their recall "
         "counts them alone, and their coverage is the share of them that reach any item's top ten.",
         tables=[
-            table(
-                f"Quality at {label}",
-                ["Model", *columns.values()],
-                [
-                    [model, *(number(its[share][key], symmetric=False) for key in columns)]
-                    for model, its in models.items()
-                ],
-                best=max,
-            )
-            for share, label in SHARES.items()
+            _by_share("Precision (P) and NDCG, with 99% bootstrap intervals", models, precisions),
+            _by_share("Rare tags", models, {"rare_recall": "Recall@10", "rare_coverage": "Coverage"}),
         ],
     )
 
@@ -142,7 +145,7 @@ def _calibration(models: Figures) -> Section:
     errors = [
         [model, *(number(its[s]["calibration_error"]) for s in SHARES)] for model, its in models.items()
     ]
-    header = ["Threshold", *(f"{what}, {label}" for label in SHARES.values() for what in ("Offered", "Hits"))]
+    header = ["Threshold", *(f"{label}: {what}" for label in SHARES.values() for what in ("Offered", "Hits"))]
     thresholds = [
         [
             str(threshold),
@@ -163,9 +166,7 @@ def _calibration(models: Figures) -> Section:
         "miss.",
         tables=[
             table("Calibration error", ["Model", *SHARES.values()], errors, best=min),
-            table(
-                f"Thresholds for {best}: tags offered an item, and their share of hits", header, thresholds
-            ),
+            table(f"Thresholds for {best}: tags offered, and the share that hit", header, thresholds),
         ],
         plots=[
             Plot(title=title, x_label="Score", y_label="Share of hits", series=[*series, ideal_line(0, 1)])

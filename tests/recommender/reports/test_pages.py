@@ -40,7 +40,7 @@ def test_a_viewer_reads_and_downloads_a_report(report, viewer, signed_in):
     )
     figures = {tuple(row[:3]): row[3:] for row in rows}
     recall = report.result["figures"]["models"]["linear"]["p10"]["recall_at_3"]
-    cells = figures["Recall, with 99% bootstrap intervals", "linear", "Recall@3, p = 10%"]
+    cells = figures["Recall, with 99% bootstrap intervals", "linear", "p = 10%: Recall@3"]
     assert list(map(float, cells)) == [recall["value"], recall["low"], recall["high"]]
     assert float(figures["Recall@M at p = 10%", "linear", "3.0"][0]) == recall["value"]
     assert figures["Record", "Code version", ""][0] == report.result["record"]["code_version"]
@@ -58,7 +58,8 @@ def test_nobody_else_does(report, stranger, signed_in, api):
 def test_the_api_starts_lists_and_reads_reports(photos, api):
     body = {"models": ["linear"], "params": {"ridge": 5}, "options": {"test_items": 10}}
     assert api("write").post(API, body).status_code == 403
-    assert api("train").post(API, {**body, "options": {"test_itemz": 10}}).status_code == 400
+    for wrong in ({"test_itemz": 10}, {"stop_tags": ["\0"]}):
+        assert api("train").post(API, {**body, "options": wrong}).status_code == 400
     started, reader = api("train").post(API, body), api()
     assert started.status_code == 202
     run = Run.objects.get(pk=started.json()["id"])

@@ -37,6 +37,9 @@ def test_full_adds_other_folds_and_the_worth_of_features(surveyed, memory, comma
     assert {"by_answer", "by_pair", "by_item"} <= set(figures["models"]["memory"])
     ((without, worth),) = ((one["without"], one["worth"]["value"]) for one in figures["ablations"])
     assert (without, worth > 0.05) == ("tags", True)
+    assert not command("evaluate films memory --full --folds 2 --set by_tag=false --json")["figures"][
+        "ablations"
+    ]
 
 
 def test_on_shuffled_answers_no_model_beats_the_best_constant(surveyed, memory, command):
