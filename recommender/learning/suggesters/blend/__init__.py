@@ -23,7 +23,7 @@ class BlendParams(Params):
         4, ge=2, le=10, description="How many set networks are trained, each without one part of the items."
     )
     width: Annotated[int, Search(64, 512, log=True)] = Field(
-        256, ge=8, le=1024, description="The hidden units of each set network."
+        320, ge=8, le=1024, description="The hidden units of each set network."
     )
     epochs: Annotated[int, Search(5, 40, log=True)] = Field(
         14, ge=1, le=200, description="How often each set network sees the items."

@@ -6,7 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from recommender.learning.suggesters.base import Items
-from recommender.learning.suggesters.blend.neighbours import Neighbours
+from recommender.learning.suggesters.blend.neighbours import (
+    CLOSENESS,
+    NEIGHBOUR_FEATURES,
+    NEIGHBOURS,
+    Neighbours,
+)
 from recommender.learning.suggesters.blend.network import Network
 from recommender.learning.suggesters.blend.pairs import SHRINKAGE, Pairs
 from recommender.learning.suggesters.blend.tables import Query, query
@@ -14,14 +19,12 @@ from recommender.learning.suggesters.blend.words import Names
 from recommender.learning.suggesters.linear import Linear
 
 CANDIDATES = 64
-NEIGHBOURS = 64
 VOTE_WEIGHT, NAME_WEIGHT = 0.35, 0.03  # beside the linear score, in choosing candidates
-RANKS = np.log1p(np.arange(NEIGHBOURS, dtype=np.float32))
 
 # Rows of `Evidence.about_tags`.
-ROUGH, LINEAR, NETWORK, POPULARITY = range(4)
-FROM_TAGS, FROM_CONTENT, MENTIONS, QUERY = slice(4, 7), slice(7, 10), slice(10, 13), slice(13, 16)
-TAG_FEATURES, NEIGHBOUR_FEATURES = 16, 10
+ROUGH, LINEAR, NETWORK, POPULARITY, RARITY = range(5)
+FROM_TAGS, FROM_CONTENT, MENTIONS, QUERY = slice(5, 8), slice(8, 11), slice(11, 14), slice(14, 17)
+TAG_FEATURES = 17
 
 
 class Evidence(NamedTuple):
@@ -57,17 +60,14 @@ class FirstStage:
 
     def _gather_one(self, item: Query, linear: np.ndarray, out: Evidence) -> np.ndarray:
         held = item.columns[: item.tag_count]
-        nearest, products = self.neighbours.nearest(item, NEIGHBOURS)
-        their_tags = self.neighbours.tags.take(nearest, 0).astype(np.intp)
-        their_tags[products == 0] = len(linear)
-
-        rough = self._rough_scores(item, linear, their_tags, products)
+        their_tags = self.neighbours.find(item, out.about_neighbours)
+        rough = self._rough_scores(item, linear, their_tags, out.about_neighbours[CLOSENESS])
         linear[held] = 0
         rough[held] = -1
         width = len(out.candidates)
         out.candidates[:] = candidates = rough.argpartition(-width)[-width:]
 
-        # One look-up tells, for each tag of each neighbour, which candidate or held tag it is.
+        # Which candidate each tag of each neighbour is; the other tags land in a spare column.
         slots = np.full(len(linear) + 1, width, dtype=np.intp)
         slots[candidates] = np.arange(width)
         links = np.zeros((NEIGHBOURS, width + 1), dtype=bool)
@@ -79,19 +79,17 @@ class FirstStage:
         logits = self.network.logits(item, candidates)
         odds = np.exp(logits - logits.max())
         features[NETWORK] = odds / odds.sum()
-        features[POPULARITY] = self.pairs.shares.take(candidates)
         self._describe_pairs(item, candidates, features)
         features[MENTIONS] = self.names.mentions(item, candidates)
         features[QUERY].T[:] = 1 / (1 + len(held)), 1 / (1 + len(item.columns) - len(held)), not len(held)
-        self._describe_neighbours(item, nearest, products, their_tags, out.about_neighbours)
         return rough
 
     def _rough_scores(
-        self, item: Query, linear: np.ndarray, their_tags: np.ndarray, products: np.ndarray
+        self, item: Query, linear: np.ndarray, their_tags: np.ndarray, closeness: np.ndarray
     ) -> np.ndarray:
-        votes = np.square(np.square(products))
+        votes = np.square(np.square(closeness))
         votes *= VOTE_WEIGHT / (votes.sum() + 1e-20)
-        rough = np.zeros(len(linear) + 1, dtype=np.float32)  # The last cell takes the padding.
+        rough = self.pairs.head_starts.copy()
         np.add.at(rough, their_tags.ravel(), votes.repeat(their_tags.shape[1]))
         named = self.names.named.take(item.columns, 0).ravel()
         np.add.at(rough, named, self.names.named_shares.take(item.columns, 0).ravel() * NAME_WEIGHT)
@@ -99,33 +97,13 @@ class FirstStage:
 
     def _describe_pairs(self, item: Query, candidates: np.ndarray, features: np.ndarray) -> None:
         """The best and the typical chance of a candidate given one input, and the best of the reverse."""
-        counts = self.pairs.counts(item.columns, candidates)
+        counts, uses = self.pairs.counts(item.columns, candidates), self.pairs.uses.take(candidates)
+        features[POPULARITY], features[RARITY] = self.pairs.shares.take(candidates), SHRINKAGE / uses
         chances = (counts + SHRINKAGE * features[POPULARITY]) / self.pairs.uses.take(item.columns)[:, None]
-        logs, uses = np.log(chances), self.pairs.uses.take(candidates)
+        logs = np.log(chances)
         for rows, part in (FROM_TAGS, slice(item.tag_count)), (FROM_CONTENT, slice(item.tag_count, None)):
             if len(values := item.values[part]):
                 best, typical, reverse = features[rows]
                 chances[part].max(axis=0, out=best)
-                np.exp(values @ logs[part] / (values.sum() + 1e-9), out=typical)
+                np.exp(values @ logs[part] / (sum(values.tolist()) + 1e-9), out=typical)
                 np.divide(counts[part].max(axis=0), uses, out=reverse)
-
-    def _describe_neighbours(
-        self, item: Query, nearest: np.ndarray, products: np.ndarray, their_tags: np.ndarray, out: np.ndarray
-    ) -> None:
-        """Cosines with the query, whole and by part; how much of each part they contain; their sizes."""
-        squares = np.square(self.neighbours.idf.take(item.columns) * item.values)
-        in_tags, in_content = (float(part.sum()) + 1e-3 for part in np.split(squares, [item.tag_count]))
-        held = np.zeros(len(self.pairs.shares) + 1, dtype=np.float32)
-        held[item.columns[: item.tag_count]] = squares[: item.tag_count]
-        length, tag_length, content_length, size = self.neighbours.traits.take(nearest, 0).T
-        by_tags = held.take(their_tags).sum(axis=1)
-        by_content = np.maximum(products * length - by_tags, 0) if len(squares) > item.tag_count else 0
-        out[0] = products / (in_tags + in_content) ** 0.5
-        out[1] = products / (products[0] + 1e-9)
-        out[2] = by_tags / (tag_length * in_tags**0.5 + 0.1)
-        out[3] = by_content / (content_length * in_content**0.5 + 0.1)
-        out[4] = by_tags / in_tags
-        out[5] = by_content / in_content
-        out[6] = np.log(size)
-        out[7] = RANKS
-        out[8:].T[:] = np.log1p(in_tags), np.log1p(in_content)

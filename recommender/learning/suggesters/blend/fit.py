@@ -10,7 +10,7 @@ from recommender.learning.suggesters.blend.evidence import Evidence, FirstStage
 from recommender.learning.suggesters.blend.neighbours import Neighbours
 from recommender.learning.suggesters.blend.network import Network
 from recommender.learning.suggesters.blend.network_fit import fit_network
-from recommender.learning.suggesters.blend.pairs import Pairs
+from recommender.learning.suggesters.blend.pairs import SHRINKAGE, Pairs
 from recommender.learning.suggesters.blend.reranker_fit import fit_reranker
 from recommender.learning.suggesters.blend.words import Names, Vocabulary
 from recommender.learning.suggesters.linear import Linear, LinearParams
@@ -35,32 +35,28 @@ def fit_blend(corpus: Corpus, params: BlendParams, progress: Progress) -> Blend:
         part = progress.part(0.02, 0.75).part(number / len(folds), (number + 1) / len(folds))
         known = items.take(seen)
         networks.append(fit_network(known, params.width, params.epochs, rng, part.part(0, 0.6)))
-        stage = _first_stage(known, networks[-1], names, params, rng, part.part(0.6, 0.75))
+        stage = _first_stage(known, networks[-1], names, rng, part.part(0.6, 0.75))
         owners = np.resize(unseen, min(QUERIES_AN_ITEM * len(unseen), params.queries // len(folds)))
         lessons += _lessons(stage, items, owners, rng, part.part(0.75, 1))
 
     *evidence, labels, owners = map(np.concatenate, zip(*lessons, strict=True))
     reranker = fit_reranker(Evidence(*evidence), labels, owners, rng, progress.part(0.75, 0.95))
-    stage = _first_stage(items, Network.average(networks), names, params, rng, progress.part(0.95, 1))
+    stage = _first_stage(items, Network.average(networks), names, rng, progress.part(0.95, 1))
     return Blend(vocabulary, stage, reranker)
 
 
 def _folds(count: int, params: BlendParams, rng: np.random.Generator) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Rows to learn from, and rows to ask about. No more are held out than there will be queries."""
+    """Rows to learn from, and rows to ask about. Only as many are held out as the queries need."""
     rows = np.arange(count)
     if count == 1:
         return [(rows, rows)]
-    held_out = np.array_split(rng.permutation(count)[: params.queries], min(params.folds, count))
+    wanted = np.clip(count // 10, params.queries // QUERIES_AN_ITEM, params.queries)
+    held_out = np.array_split(rng.permutation(count)[:wanted], min(params.folds, count))
     return [(np.delete(rows, unseen), unseen) for unseen in held_out]
 
 
 def _first_stage(
-    items: Items,
-    network: Network,
-    names: Names,
-    params: BlendParams,
-    rng: np.random.Generator,
-    progress: Progress,
+    items: Items, network: Network, names: Names, rng: np.random.Generator, progress: Progress
 ) -> FirstStage:
     linear = Linear.fit(Corpus(items, (), ()), LinearParams(), progress)
     return FirstStage(linear, network, Neighbours.fit(items, rng), Pairs.fit(items), names)
@@ -76,7 +72,9 @@ def _lessons(
         rows = owners[start : start + size]
         queries, withheld = _withhold(items.take(rows), rng)
         evidence, _ = stage.gather(queries)
-        labels = np.take_along_axis(withheld.astype(bool).toarray(), evidence.candidates, axis=1)
+        # That a tag which this stage never saw has a column at all gives away that a held-out item has it.
+        answers = withheld.astype(bool).toarray() & (stage.pairs.uses[: withheld.shape[1]] > SHRINKAGE)
+        labels = np.take_along_axis(answers, evidence.candidates, axis=1)
         lessons.append((*evidence, labels, rows))
     return lessons
 

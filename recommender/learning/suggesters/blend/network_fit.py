@@ -13,7 +13,7 @@ from recommender.learning.suggesters.blend.tables import inputs, places
 from recommender.learning.suggesters.matrices import column_sizes, entry_rows, most_used
 
 MOST_INPUTS, MOST_TAGS = 6000, 3000
-RATE, DECAY, DROPOUT = 0.007, 0.25, 0.5
+RATE, DECAY, DROPOUT = 0.007, 0.25, 0.3
 CONTENT_DROPOUT = 0.2
 BARE = 0.04  # the share of examples that lose all their content
 BATCH = 256

@@ -22,6 +22,7 @@ class Pairs(Tables):
     codes: np.ndarray
     uses: np.ndarray  # of each input, plus the shrinkage
     shares: np.ndarray  # of the items that have each tag
+    head_starts: np.ndarray  # what each tag's rough score starts from, and a spare cell for padding
 
     @classmethod
     def fit(cls, items: Items) -> Self:
@@ -30,12 +31,17 @@ class Pairs(Tables):
         counts = (matrix[:, rows].T.tocsr() @ items.tags[:, columns]).tocoo()
         codes = np.zeros((len(rows) + 1, len(columns) + 1), dtype=np.uint8)
         codes[counts.row + 1, counts.col + 1] = np.minimum(np.log1p(counts.data) * STEPS + 0.5, 255)
+        tag_uses = column_sizes(items.tags)
+        # Tags that nothing carries come last. The slope settles ties, which rounding would otherwise do
+        # differently for an item alone and in a batch.
+        head_starts = np.linspace(1e-4, 0, len(tag_uses) + 1) - np.append(tag_uses == 0, 0)
         return cls(
             places(rows, matrix.shape[1]),
             places(columns, items.tags.shape[1]),
             codes,
             (matrix.sum(axis=0) + SHRINKAGE).astype(np.float32),
-            ((column_sizes(items.tags) + 0.5) / (len(items) + 1)).astype(np.float32),
+            ((tag_uses + 0.5) / (len(items) + 1)).astype(np.float32),
+            head_starts.astype(np.float32),
         )
 
     def counts(self, sources: np.ndarray, tags: np.ndarray) -> np.ndarray:
