@@ -8,6 +8,7 @@ import numpy as np
 
 from recommender.learning.model import NotEnoughData, State
 from recommender.learning.progress import Progress
+from recommender.learning.relevance.vectors import unit_rows
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 MAX_TOKENS = 128
@@ -36,7 +37,7 @@ def embed(texts: Sequence[str], name: str, cache: Cache | None, progress: Progre
     encoder = _load(name)
     key = f"embeddings-{_digest(name):016x}"
     probe = _encode(encoder, [PROBE])[0]
-    known = _remembered(cache.get(key) if cache else None, probe)
+    known = _remembered(None if cache is None else cache.get(key), probe)
 
     wanted = {_digest(text): text for text in texts if text}
     # Texts of like length share a batch, so that little of it is padding.
@@ -48,7 +49,7 @@ def embed(texts: Sequence[str], name: str, cache: Cache | None, progress: Progre
         known.update(zip(batch, _encode(encoder, [wanted[digest] for digest in batch]), strict=True))
     progress.log(f"Encoded {len(missing):,} texts; {len(wanted) - len(missing):,} more were cached.")
 
-    if cache and missing:
+    if cache is not None and missing:
         vectors = np.array([known[digest] for digest in wanted])
         cache.put(key, {"probe": probe, "digests": np.array(list(wanted)), "vectors": vectors})
     blank = np.zeros_like(probe)
@@ -56,6 +57,7 @@ def embed(texts: Sequence[str], name: str, cache: Cache | None, progress: Progre
 
 
 def _load(name: str) -> Any:
+    import torch
     from sentence_transformers import SentenceTransformer
 
     try:
@@ -67,16 +69,19 @@ def _load(name: str) -> Any:
             "Set `encoder` to a model's name or folder, or train without one: `--set use_encoder=false`."
         ) from error
     encoder.max_seq_length = min(encoder.max_seq_length or MAX_TOKENS, MAX_TOKENS)
+    abilities = torch.cpu.get_capabilities()
+    if encoder.device.type == "cpu" and (abilities.get("avx512_bf16") or abilities.get("amx_bf16")):
+        encoder.to(torch.bfloat16)  # several times faster, where the processor has it
     return encoder
 
 
 def _encode(encoder: Any, texts: list[str]) -> np.ndarray:
-    vectors = encoder.encode(texts, batch_size=BATCH, normalize_embeddings=True, show_progress_bar=False)
-    return vectors.astype(np.float16)
+    vectors = encoder.encode(texts, batch_size=BATCH, show_progress_bar=False)
+    return unit_rows(vectors).astype(np.float16)
 
 
 def _remembered(state: State | None, probe: np.ndarray) -> dict[int, np.ndarray]:
-    if not state or state["probe"].shape != probe.shape or not np.allclose(state["probe"], probe, atol=2e-3):
+    if not state or state["probe"].shape != probe.shape or abs(state["probe"] - probe).max() > 5e-3:
         return {}
     return dict(zip(state["digests"].tolist(), state["vectors"], strict=True))
 

@@ -8,12 +8,12 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.sparse import csr_array, hstack
+from scipy.sparse import csr_array, diags_array, hstack
 
 from recommender.learning.progress import Progress
 from recommender.learning.relevance.evidence import Evidence
 from recommender.learning.relevance.paper_features import MOST_STEMS, PaperFeatures
-from recommender.learning.relevance.tables import Table
+from recommender.learning.relevance.tables import Table, expanded
 from recommender.learning.relevance.vectors import (
     binary,
     centred,
@@ -34,7 +34,7 @@ from recommender.learning.relevance.words import WordCounts, count_words
 
 TEXT_RANK, SPARSE_RANK = 128, 64
 MOST_PREDICTORS, RIDGE = 2500, 100
-MOST_CANDIDATES, NEAREST = 10_000, 40
+MOST_CANDIDATES, NEAREST = 10_000, 30
 YEAR = re.compile(r"\((\d{4})\)\s*$")
 
 
@@ -79,6 +79,15 @@ class ExtendedFeatures:
             "tags/count": Table.of_sparse(self.applied),
             "tags/ridge": self._ridge(self.applied, holds_tags=True),
         }
+        together = csr_array(carried.T @ carried)
+        together = together - diags_array(together.diagonal())
+        damped = (holders + 3) ** -0.5
+        given = strongest(lambda tags: together[tags].toarray() / (holders + 5), self.tags, NEAREST)
+        alike = strongest(
+            lambda tags: together[tags].toarray() * damped * damped[tags, None], self.tags, NEAREST
+        )
+        self.tables["tags/implied"] = Table.product(self.applied, given.power(2))
+        self.tables["tags/companions"] = Table.product(self.distinctive, alike)
         self._of_items("tags/item_tags", np.log1p(carried.sum(axis=1)))
         self._of_items("tags/item_total", np.log1p(evidence.applications.sum(axis=1)))
         self._of_tags("tags/tag_items", np.log1p(holders))
@@ -88,11 +97,15 @@ class ExtendedFeatures:
     def _add_stars(self, evidence: Evidence, paper: PaperFeatures) -> None:
         average = paper.tables["avg_rating"]
         self.tables |= {"stars/average": average, "stars+tags/like_carriers": paper.tables["rating_sim"]}
-        self._of_items("stars/item_stars", np.log1p(np.diff(evidence.stars.indptr)))
+        audience = np.log1p(np.diff(evidence.stars.indptr))
+        averages = average.grid(np.arange(self.items), np.zeros(1, int))[:, 0]
+        self._of_items("stars/item_audience", audience)
+        for name, values in {"audience": audience, "average": averages}.items():
+            self._of_tags(
+                f"stars+tags/tag_{name}", _scores(values) @ self.applied / (self.applied.sum(axis=0) + 2)
+            )
         self.views["stars/item.audience"] = paper.by_stars
-        self._view(
-            "stars", "average", _bumps(average.grid(np.arange(self.items), np.zeros(1, int))[:, 0], 10)
-        )
+        self._view("stars", "average", _bumps(averages, 10))
 
     def _add_reviews(self, reviews: WordCounts, paper: PaperFeatures) -> None:
         self.tables["reviews/mentions"] = paper.tables["text_freq_stemmed"]
@@ -151,7 +164,7 @@ class ExtendedFeatures:
         self.tables["details+tags/same_people"] = Table.product(shares, csr_array(carried.T @ works)) + own
 
     def _add_meanings(self, texts: np.ndarray, names: np.ndarray, mentioned: csr_array) -> None:
-        texts, names = centred(texts).astype(np.float32), centred(names).astype(np.float32)
+        texts, names = expanded(centred(texts)), expanded(centred(names))
         axes = main_axes(np.vstack([texts, names, names]), TEXT_RANK)
         texts, names = compact(texts @ axes), unit_rows(names @ axes)
         of_tags = self.distinctive @ names
@@ -167,6 +180,9 @@ class ExtendedFeatures:
             "encoder+tags/similar_applied": Table.product(self.applied, similar),
             "encoder+tags/synonym_applied": Table.product(self.applied, alike.power(6)),
             "encoder+details/similar_mentioned": Table.product(mentioned, similar),
+            "encoder+reviews/similar_mentioned": Table.product(
+                self.tables["reviews/mentions"].terms[0][0], similar
+            ),
         }
         self.views["encoder/tag.name"] = by_name
         self._view("encoder+details", "text", texts)
@@ -174,12 +190,13 @@ class ExtendedFeatures:
 
     def _view(self, sources: str, name: str, vectors: np.ndarray) -> None:
         """A way to see items, and through the items that carry them, tags."""
-        sums = self.applied.T @ vectors.astype(np.float32)
+        sums = self.applied.T @ expanded(vectors)
         self.views[f"{sources}/item.{name}"] = vectors
-        self.views[f"{sources}+tags/tag.{name}"] = centred(sums)
-        self.tables[f"{sources}+tags/like_carriers.{name}"] = centroid_similarity(vectors, self.applied)
+        sources = sources if sources.endswith("tags") else f"{sources}+tags"
+        self.views[f"{sources}/tag.{name}"] = centred(sums)
+        self.tables[f"{sources}/like_carriers.{name}"] = centroid_similarity(vectors, self.applied)
         coherence = np.linalg.norm(sums, axis=1) / (self.applied.sum(axis=0) + 2)
-        self._of_tags(f"{sources}+tags/tag_coherence.{name}", coherence)
+        self._of_tags(f"{sources}/tag_coherence.{name}", coherence)
 
     def _ridge(self, inputs: csr_array, holds_tags: bool = False) -> Table:
         """Each tag regressed on the commonest inputs (EASE), in units of the tag's own spread."""

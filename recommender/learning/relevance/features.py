@@ -16,6 +16,8 @@ from recommender.learning.relevance.paper_features import paper_features
 from recommender.learning.relevance.tables import Table, pack_tables, unpack_tables
 from recommender.learning.relevance.words import WordCounts, count_words
 
+VIEW = "view:"
+
 
 @dataclass(frozen=True)
 class Needs:
@@ -38,13 +40,16 @@ class Features:
 
     def save(self) -> State:
         about = pack_json({"items": self.items, "tags": self.tags, "absent": self.absent})
-        views = {name: np.ascontiguousarray(view) for name, view in self.views.items()}
-        return {"about": about} | nest("tables", pack_tables(self.tables)) | nest("views", views)
+        # Most views are factors of tables too, and packed along with them they are stored once.
+        views = {VIEW + name: Table.product(view, view) for name, view in self.views.items()}
+        return {"about": about} | nest("tables", pack_tables(self.tables | views))
 
     @classmethod
     def load(cls, state: State) -> "Features":
         tables = unpack_tables(unnest("tables", state))
-        return cls(**unpack_json(state["about"]), tables=tables, views=unnest("views", state))
+        names = [name for name in tables if name.startswith(VIEW)]
+        views = {name.removeprefix(VIEW): tables.pop(name).terms[0][0] for name in names}
+        return cls(**unpack_json(state["about"]), tables=tables, views=views)
 
 
 def compute_features(

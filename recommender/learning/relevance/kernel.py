@@ -18,32 +18,15 @@ from recommender.learning.relevance.evidence import Answers
 from recommender.learning.relevance.tables import Table
 from recommender.learning.relevance.vectors import sparse
 
-# Variances, in squared points, chosen by marginal likelihood on the movies' training answers.
+# Variances, in squared points, guided by marginal likelihood on the movies' training answers.
 SURFACE, OWN_SURFACE = 0.365, 0.07
 SLOPE, OWN_SLOPE = 0.0015, 0.001
 ITEM, PAIR = 0.015, 0.02
 RATER, RATER_TAG = 0.06, 0.125
-TREND_RIDGE = 30
 
-LANDMARKS = 1200
-ITEM_RANK, TAG_RANK, PECULIAR_RANK = 160, 128, 32
+PARTS = ("surface", "item", "pair")
+PECULIAR_RANK = 32
 MOST_STEPS, TOLERANCE = 200, 0.02
-
-
-def kernel_factors(vectors: np.ndarray, rated: np.ndarray, rank: int) -> np.ndarray:
-    """Rows whose dot products approach exp(-distance² / 2), best around the most rated ones (Nyström)."""
-    rows, counts = np.unique(rated, return_counts=True)
-    marks = rows[np.argsort(-counts, kind="stable")[:LANDMARKS]]
-    halves = (vectors**2).sum(axis=1, keepdims=True) / 2
-
-    def kernel(rows: np.ndarray) -> np.ndarray:
-        return np.exp(vectors[rows] @ vectors[marks].T - halves[rows] - halves[marks].T)
-
-    values, axes = np.linalg.eigh(kernel(marks))
-    kept = np.flatnonzero(values > 1e-4 * values[-1])[::-1][:rank]
-    projection = axes[:, kept] / np.sqrt(values[kept])
-    parts = np.array_split(np.arange(len(vectors)), len(vectors) // 4096 + 1)
-    return np.vstack([kernel(part) @ projection for part in parts]).astype(np.float16)
 
 
 def _left_over(factors: np.ndarray) -> np.ndarray:
@@ -102,9 +85,7 @@ class Process:
     ) -> Iterator[Posterior]:
         """One for each column of `seen`, from just the answers that it marks. They are solved together."""
         mask = seen.astype(np.float32)
-        weights = _solve(
-            lambda v: mask * self._covariance(v) + noise * v, mask * residuals[:, None], progress
-        )
+        weights = _solve(lambda v: mask * self.covariance(v) + noise * v, mask * residuals[:, None], progress)
         return map(self._posterior, weights.T)
 
     def _sums(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -112,7 +93,7 @@ class Process:
         sums = np.stack([weights[span].T @ self.rows[span] for span in self.spans])
         return np.tensordot(self.tag_factors[self.rated].T, sums, 1) * self.shared, sums * self.own[:, None]
 
-    def _covariance(self, weights: np.ndarray) -> np.ndarray:
+    def covariance(self, weights: np.ndarray) -> np.ndarray:
         shared, by_tag = self._sums(weights)
         by_tag += np.tensordot(self.tag_factors[self.rated], shared, 1)
         surface = np.vstack([self.rows[span] @ tag.T for span, tag in zip(self.spans, by_tag, strict=True)])
@@ -125,14 +106,13 @@ class Process:
         by_tag[self.rated] += own[:, 0]
         by_item = sparse(weights, answers.items, answers.tags, shape) @ self.peculiar * self.unusual[:, None]
         by_rater = sparse(weights, answers.raters, answers.tags, (self.raters, shape[1]))
-        tables = {
-            "surface": Table.product(self.item_factors, by_tag[:, : self.rank].astype(np.float16)),
-            "item": Table.product(by_item.astype(np.float16), self.peculiar.astype(np.float16)),
-            "pair": Table.of_sparse(sparse(weights * self.pair_variance, answers.items, answers.tags, shape)),
-        }
+        surface = Table.product(self.item_factors, by_tag[:, : self.rank].astype(np.float16))
+        item = Table.product(by_item.astype(np.float16), self.peculiar.astype(np.float16))
+        pair = Table.of_sparse(sparse(weights * self.pair_variance, answers.items, answers.tags, shape))
+        tables = dict(zip(PARTS, (surface, item, pair), strict=True))
         rater_tables = {
             "offset": Table.of_items(RATER * by_rater.sum(axis=1), shape[1]),
-            "tag.offset": Table.of_sparse(RATER_TAG * by_rater),
+            "tag_offset": Table.of_sparse(RATER_TAG * by_rater),
         }
         return Posterior(tables, by_tag[:, self.rank :], rater_tables)
 

@@ -6,8 +6,10 @@ import numpy as np
 
 from recommender.learning.model import State
 from recommender.learning.progress import Progress
+from recommender.learning.relevance.genome_params import GenomeParams
 
 BATCH, LEAST_BATCHES = 256, 12
+USUAL_STEPS = 500
 LOG_LOSS_SHARE = 0.3
 ROWS_AT_ONCE = 1024  # few enough for the processor's cache
 
@@ -51,7 +53,7 @@ def train_networks(
     personal: np.ndarray,
     scores: np.ndarray,
     importance: np.ndarray,
-    params: Any,
+    params: GenomeParams,
     progress: Progress,
 ) -> State:
     """The loss is the ranked probability score, which knows that 4 is near 5, and some log loss."""
@@ -69,6 +71,7 @@ def train_networks(
     at_most = torch.ones(4, 5).tril()
 
     size = min(BATCH, max(len(scores) // LEAST_BATCHES, 1))
+    steps = params.epochs * -(-len(scores) // size)
     optimiser = torch.optim.AdamW(
         [
             {"params": [tensor for name, tensor in weights.items() if not name.endswith("bias")]},
@@ -77,10 +80,11 @@ def train_networks(
                 "weight_decay": 0,
             },
         ],
-        weight_decay=params.weight_decay,
+        # A short training must decay its weights as far as a long one, or a small survey is overfitted.
+        weight_decay=min(params.weight_decay * max(USUAL_STEPS / steps, 1), 0.5 / params.learning_rate),
         fused=True,
     )
-    steps = params.epochs * -(-len(scores) // size)
+
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimiser, params.learning_rate, steps, pct_start=0.1, anneal_strategy="linear", cycle_momentum=False
     )
@@ -103,7 +107,9 @@ def train_networks(
     return {name: tensor.detach().numpy() for name, tensor in weights.items()}
 
 
-def _start(width: int, personal: int, scores: np.ndarray, params: Any, random: np.random.Generator) -> State:
+def _start(
+    width: int, personal: int, scores: np.ndarray, params: GenomeParams, random: np.random.Generator
+) -> State:
     wide, narrow = params.hidden, max(params.hidden // 2, 4)
     shapes = {
         "first": (wide, width),

@@ -9,11 +9,11 @@ from scipy.sparse import csr_array
 
 from recommender.learning.progress import Progress
 from recommender.learning.relevance.evidence import Evidence
-from recommender.learning.relevance.tables import Table, values_at
+from recommender.learning.relevance.tables import Table, expanded, values_at
 from recommender.learning.relevance.vectors import (
     binary,
-    centroid_similarity,
     centred,
+    centroid_similarity,
     compact,
     cosines_without,
     logged,
@@ -141,5 +141,5 @@ def _regress_tag(tables: dict[str, Table], applications: csr_array) -> Table:
     constant = Table.of_items(np.full(items, regression.intercept_[0] - weights @ scaling[0]), tags)
     weighted = zip(weights.tolist(), inputs.values(), strict=True)
     return constant + Table(
-        [(left, right * weight) for weight, table in weighted for left, right in table.terms]
+        [(left, expanded(right) * weight) for weight, table in weighted for left, right in table.terms]
     )

@@ -11,6 +11,7 @@ from recommender.learning.packing import pack_json, pack_sparse, unpack_json, un
 
 Factor = np.ndarray | csr_array
 PAIRS_AT_ONCE = 8192
+BYTE_SCALE = 127
 
 
 @dataclass(frozen=True)
@@ -54,20 +55,23 @@ class Table:
         for start in range(0, len(items), PAIRS_AT_ONCE):
             part = slice(start, start + PAIRS_AT_ONCE)
             for left, right in self.terms:
-                values[part] += (_rows(left, items[part]) * _rows(right, tags[part])).sum(axis=1)
+                values[part] += (expanded(left[items[part]]) * expanded(right[tags[part]])).sum(axis=1)
         return values
 
     def grid(self, items: np.ndarray, tags: np.ndarray) -> np.ndarray:
         """Each of the items against each of the tags."""
         values = np.zeros((len(items), len(tags)), np.float32)
         for left, right in self.terms:
-            product = _rows(left, items) @ _rows(right, tags).T
+            product = expanded(left[items]) @ expanded(right[tags]).T
             values += product.toarray() if issparse(product) else product
         return values
 
 
-def _rows(factor: Factor, rows: np.ndarray) -> Factor:
-    return factor[rows].astype(np.float32, copy=False)
+def expanded(factor: Factor) -> Factor:
+    """In float32. A factor of int8 holds numbers from -1 to 1, in steps of 1 / BYTE_SCALE."""
+    return (
+        factor / np.float32(BYTE_SCALE) if factor.dtype == np.int8 else factor.astype(np.float32, copy=False)
+    )
 
 
 def values_at(tables: Mapping[str, Table], items: np.ndarray, tags: np.ndarray) -> np.ndarray:
@@ -94,7 +98,12 @@ def pack_tables(tables: Mapping[str, Table]) -> State:
     state = {"layout": pack_json(layout)}
     for identity, factor in factors.items():
         key = keys[identity]
-        state |= pack_sparse(key, factor) if issparse(factor) else {key: np.ascontiguousarray(factor)}
+        if not issparse(factor):
+            state[key] = np.ascontiguousarray(factor)
+            continue
+        state |= pack_sparse(key, factor)
+        for part in (f"{key}.indices", f"{key}.indptr"):
+            state[part] = state[part].astype(np.min_scalar_type(-state[part].max(initial=0) - 1))
     return state
 
 

@@ -4,10 +4,10 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from recommender.learning.relevance.evidence import NOT_SURE, Answers
-from recommender.learning.relevance.tables import Table
+from recommender.learning.relevance.tables import Table, expanded
 from recommender.learning.relevance.vectors import centred, compact, neighbours, sparse
 
-NEAREST, CENTROID_RANK = 40, 64
+NEAREST, CENTROID_RANK = 30, 64
 # A share counts for as much as this many answers would, of the usual kind.
 FEW, MANY = 1, 15
 
@@ -33,16 +33,22 @@ class Tallies:
             tables |= {
                 f"near_tags.{name}": Table.product(weights, self.near_tags),
                 f"near_items.{name}": Table.product(self.near_items, by_tag),
-                f"like_items.{name}": Table.product(self.items, compact(by_tag @ self.items.astype("f4"))),
-                f"like_tags.{name}": Table.product(compact(weights @ self.tags.astype("f4")), self.tags),
+                f"like_items.{name}": Table.product(self.items, compact(by_tag @ expanded(self.items))),
+                f"like_tags.{name}": Table.product(compact(weights @ expanded(self.tags)), self.tags),
             }
         return tables
 
 
 def rater_tallies(answers: Answers, raters: int, tags: int) -> dict[str, Table]:
-    """With raters in the place of items. The names of those that depend on the tag start with `tag.`."""
+    """With raters in the place of items."""
     counts = _counts(answers.raters, answers.tags, answers.scores, (raters, tags))
     return _of_rows("rater", counts) | _of_cells("tag", counts)
+
+
+def answers_of(whose: str, tables: dict[str, Table], items: np.ndarray, tags: np.ndarray) -> np.ndarray:
+    """How many answers each "pair", or its "item" or "tag", has; none if `tables` holds no tallies."""
+    table = tables.get(f"{whose}.answers")
+    return np.expm1(table.at(items, tags)) if table else np.zeros(len(items), np.float32)
 
 
 def _counts(

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy.sparse import csr_array, diags_array, issparse, vstack
 
-from recommender.learning.relevance.tables import Factor, Table
+from recommender.learning.relevance.tables import BYTE_SCALE, Factor, Table, expanded
 
 TINY = 1e-6
 ROWS_AT_ONCE = 512
@@ -13,15 +13,15 @@ ROWS_AT_ONCE = 512
 
 def unit_rows(matrix: Factor) -> Factor:
     """Rows of length one, in float32. An empty row stays empty."""
-    matrix = matrix.astype(np.float32, copy=False)
+    matrix = expanded(matrix)
     lengths = np.sqrt((matrix * matrix).sum(axis=1))
     scale = np.where(lengths > TINY, 1 / np.maximum(lengths, TINY), 0).astype(np.float32)
     return csr_array(diags_array(scale) @ matrix) if issparse(matrix) else matrix * scale[:, None]
 
 
 def compact(vectors: np.ndarray) -> np.ndarray:
-    """Unit rows at half precision, which is ample for a cosine."""
-    return unit_rows(vectors).astype(np.float16)
+    """Unit rows at a byte a number, which moves a cosine by about 0.003."""
+    return np.rint(unit_rows(vectors) * BYTE_SCALE).astype(np.int8)
 
 
 def logged(counts: csr_array) -> csr_array:
@@ -67,7 +67,7 @@ def centred(vectors: np.ndarray, weights: np.ndarray | None = None) -> np.ndarra
 
 def centroid_similarity(vectors: np.ndarray, applied: csr_array) -> Table:
     """The cosine between an item's `compact` vector and the sum over the tag's *other* items."""
-    exact = vectors.astype(np.float32)
+    exact = expanded(vectors)
     sums = applied.T @ exact
     pairs = applied.tocoo()
     cosines = _cosines_without(sums, exact, exact, pairs.col, pairs.row, pairs.data)
@@ -136,13 +136,15 @@ def standardiser(values: np.ndarray) -> np.ndarray:
 
 
 def standardised(values: np.ndarray, by: np.ndarray) -> np.ndarray:
-    return (values - by[0]) * by[1]
+    shifted = values - by[0]
+    shifted *= by[1]
+    return shifted
 
 
 def softened(values: np.ndarray, by: np.ndarray) -> np.ndarray:
     """Standardised, with outliers drawn in."""
     halves = standardised(values, by * np.float32([[1], [0.5]]))
-    return 2 * np.arcsinh(halves, out=halves)
+    return np.multiply(np.arcsinh(halves, out=halves), 2, out=halves)
 
 
 def sigmoid(values: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ from recommender.learning.relevance.tables import Table, values_at
 from recommender.learning.relevance.vectors import sigmoid, standardised, standardiser
 
 # Weak priors that keep the fit finite when there are few tags, or the answers are all alike.
-PRIOR_TAGS, PRIOR_VARIANCE = 2, 0.1
+PRIOR_TAGS, PRIOR_VARIANCE = 2, 0.02
 SHARED_RIDGE = 0.1
 LEAST_DISPERSION = 0.01
 
@@ -75,7 +75,7 @@ def fit_multilevel(
     members = csr_array((np.ones(rows), (groups, np.arange(rows))))
     squares = np.einsum("nf,ng->nfg", inputs, inputs).reshape(rows, -1)
     identity, count = np.eye(width), members.shape[0]
-    by_group, covariance, dispersion = np.zeros((count, width)), PRIOR_VARIANCE * identity, 0.5
+    by_group, covariance, dispersion = np.zeros((count, width)), 0.1 * identity, 0.5
     for done in range(rounds):
         progress.step(done / rounds, "Fitting the multilevel regression")
         means = _scores(inputs, by_group[groups])
