@@ -8,10 +8,12 @@ from django.db import transaction
 from catalog.models import Collection, Item, Tag
 from survey.models import QuestionPriority
 
+Row = tuple[int, int, float, float]
+
 BATCH = 2000
 
 
-def replace_priorities(collection: Collection, rows: Iterable[tuple[int, int, float, float]]) -> None:
+def replace_priorities(collection: Collection, rows: Iterable[Row]) -> None:
     """Rows are (item's primary key, tag's primary key, priority, likelihood); tens an item are plenty.
 
     It writes in short batches, so raters never wait for it. Meanwhile they are steered a little less well.
@@ -21,15 +23,20 @@ def replace_priorities(collection: Collection, rows: Iterable[tuple[int, int, fl
         pass
     remaining = iter(rows)
     while batch := list(islice(remaining, BATCH)):
-        _store(collection, [QuestionPriority(None, *row) for row in batch])
+        _store(collection, batch)
 
 
 @transaction.atomic
-def _store(collection: Collection, batch: list[QuestionPriority]) -> None:
+def _store(collection: Collection, batch: list[Row]) -> None:
     # Items and tags may have gone while the model trained.
-    items = set(Item.objects.filter(pk__in={row.item_id for row in batch}).values_list("pk", flat=True))
-    in_use = Tag.objects.in_use().filter(collection=collection, pk__in={row.tag_id for row in batch})
+    items = set(Item.objects.filter(pk__in={row[0] for row in batch}).values_list("pk", flat=True))
+    in_use = Tag.objects.in_use().filter(collection=collection, pk__in={row[1] for row in batch})
     tags = set(in_use.values_list("pk", flat=True))
     QuestionPriority.objects.bulk_create(
-        [row for row in batch if row.item_id in items and row.tag_id in tags], ignore_conflicts=True
+        (
+            QuestionPriority(item_id=item, tag_id=tag, priority=priority, likelihood=likelihood)
+            for item, tag, priority, likelihood in batch
+            if item in items and tag in tags
+        ),
+        ignore_conflicts=True,
     )

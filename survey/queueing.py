@@ -47,12 +47,13 @@ def _refill(sitting: Sitting) -> None:
     if not sitting.lock():
         return
     sitting.questions.filter(tag__blocked=True).delete()
-    waiting = list(sitting.questions.order_by("position").values_list("role", "item", "tag", "position"))
+    waiting = list(sitting.questions.order_by("position"))
     asked: dict[str, list[Pair]] = {role: [] for role in Role.values}
-    for role, item, tag, *_ in [*sitting.answers.oldest_first().values_list("role", "item", "tag"), *waiting]:
+    given = list(sitting.answers.oldest_first().values_list("role", "item", "tag"))
+    for role, item, tag in given + [(one.role, one.item_id, one.tag_id) for one in waiting]:
         asked[role if role in EXTRAS else Role.REGULAR].append((item, tag))
 
-    chooser, first = Chooser(sitting), waiting[-1][3] + 1 if waiting else 0
+    chooser, first = Chooser(sitting), waiting[-1].position + 1 if waiting else 0
     new: list[Question] = []
     while len(waiting) + len(new) < MOST_READY:
         role, pair = _extra_due(sitting, study, asked) or (Role.REGULAR, None)

@@ -117,7 +117,8 @@ class SittingAdmin(WithQuality):
     list_select_related = ["rater", "study"]
     list_filter = ["study", ("finished", admin.EmptyFieldListFilter)]
     search_fields = ["code", "rater__external_id"]
-    fields = readonly_fields = ["study", "rater", "code", "consented", "finished", "withdrawn"]
+    readonly_fields = ["study", "rater", "code", "consented", "finished", "withdrawn"]
+    exclude = ["picks"]
 
     def raters(self, chosen: QuerySet[Any]) -> QuerySet[Rater]:
         return Rater.objects.filter(pk__in=chosen.values("rater"))
@@ -135,7 +136,7 @@ class AnswerAdmin(Kept):
     list_display = ["item", "tag", "given", "rater", "role", "expected", "study", "seconds", "answered"]
     list_select_related = ["item", "tag", "rater", "study"]
     list_filter = ["rater__collection", "study", "role"]
-    sortable_by: list[str] = []
+    sortable_by = ()
     show_full_result_count = False
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:

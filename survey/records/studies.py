@@ -61,7 +61,8 @@ class StudyRecord(Record):
         try:
             Study(**self.settings()).clean_fields(exclude=["collection", "consent"])
         except ValidationError as error:
-            raise ValueError("; ".join(f"{name}: {faults[0]}" for name, faults in error)) from error
+            faults = error.message_dict
+            raise ValueError("; ".join(f"{name}: {faults[name][0]}" for name in faults)) from error
         return self
 
 
