@@ -111,4 +111,6 @@ def train(run: Run, progress: RunProgress) -> dict[str, Any]:
     )
     publish(trained, version, progress)
     progress.log(f"{version} is live.")
+    if run.model == "genome":
+        resolve_name("recommender.relevance.priorities:store_priorities")(run.collection, trained, progress)
     return {"version": version.number}

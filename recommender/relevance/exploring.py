@@ -9,7 +9,7 @@ from catalog.models import Item, Tag
 from recommender.learning.relevance.base import UNKNOWN
 from recommender.relevance.engine import Engine
 from recommender.relevance.listings import best_rows, rounded
-from recommender.relevance.tuner import NEIGHBOURS, Wish
+from recommender.relevance.tuner import Wish
 from tagsite.errors import Refusal
 
 MORE, LESS = 1, -1
@@ -56,21 +56,23 @@ def explore(engine: Engine, item: Item, critiques: Sequence[Critique], limit: in
     _check(critiques)
     tuner, profile, row = engine.tuner, engine.of_item(item.pk), engine.rows([item.pk])[0]
     wishes = [_wish(engine, item, row, critique) for critique in critiques]
-    similarity = tuner.similarity(profile)
+    traits = tuner.traits_of(profile, row)
+    similarity = tuner.similarity(traits)
     if row != UNKNOWN:
         similarity[row] = 0
     fit = tuner.fit(similarity, wishes)
     rows, items = best_rows(engine, np.where(fit > 0, fit, np.nan), slice(limit))
 
     names = [engine.names[pk] for pk in engine.genome_tags.tolist()]
-    in_common = [[names[at] for at in tags] for tags in tuner.in_common(profile, rows, TAGS_IN_COMMON)]
+    in_common = [
+        [names[at] for at in tags] for tags in tuner.in_common(profile, traits, rows, TAGS_IN_COMMON)
+    ]
     relevance = np.array([wish.relevance[rows] for wish in wishes]).reshape(len(wishes), len(rows)).T
     figures = [rounded(values, len(rows)) for values in (fit[rows], similarity[rows], relevance)]
 
-    nearby = np.argsort(-tuner.fit(similarity, []))[:NEIGHBOURS]
     offers = [
         Offer(int(engine.genome_tags[at]), names[at], rounded(profile[at, None], 1)[0])
-        for at in tuner.worth_changing(profile, nearby, TAGS_OFFERED)
+        for at in tuner.worth_changing(profile, similarity, TAGS_OFFERED)
     ]
     return Exploration(
         relevance=rounded(np.array([wish.own for wish in wishes]), len(wishes)),
@@ -79,9 +81,13 @@ def explore(engine: Engine, item: Item, critiques: Sequence[Critique], limit: in
     )
 
 
-def _check(critiques: Sequence[Critique]) -> None:
-    if len(critiques) > MOST_CRITIQUES:
+def check_count(critiques: int) -> None:
+    if critiques > MOST_CRITIQUES:
         raise Refusal(f"Ask for more or less of up to {MOST_CRITIQUES} tags at a time.")
+
+
+def _check(critiques: Sequence[Critique]) -> None:
+    check_count(len(critiques))
     tags = [critique.tag for critique in critiques]
     if twice := [tag for tag in tags if tags.count(tag) > 1]:
         raise Refusal(f"“{twice[0]}” is there twice. Ask for either more or less of it, once.")

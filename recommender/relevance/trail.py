@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from catalog.models import Collection, Item, Tag
-from recommender.relevance.exploring import LESS, MORE, MOST_CRITIQUES, Critique
+from recommender.relevance.exploring import LESS, MORE, Critique, check_count
 from tagsite.errors import Missing, Refusal
 
 MOST_STEPS = 12
@@ -37,9 +37,10 @@ def address(steps: Sequence[Step]) -> str:
 
 def read_steps(collection: Collection, texts: Sequence[str]) -> list[Step]:
     """An old link still opens: merged tags are followed, and whatever is blocked or gone is left out."""
-    if not all(STEP.fullmatch(text) and text.count(".") <= MOST_CRITIQUES for text in texts):
+    if not all(map(STEP.fullmatch, texts)):
         raise Refusal("This address is damaged. Start again from the Explore tab.")
     parts = [text.split(".") for text in texts[-MOST_STEPS:]]
+    check_count(max(map(len, parts)) - 1)
     items = collection.items.in_bulk([int(item) for item, *_ in parts])
     tags = collection.tags.select_related("merged_into").in_bulk(
         {int(critique[1:]) for _, *critiques in parts for critique in critiques}

@@ -13,7 +13,6 @@ from recommender.relevance.engine import Engine, relevance_models
 from recommender.relevance.exploring import LESS, MORE, explore
 from recommender.relevance.export import FILES
 from recommender.relevance.listings import ItemsForTag, TagsOfItem
-from recommender.relevance.pairs import usable_tag
 from recommender.relevance.trail import Step, address, read_steps
 from tagsite.api.paging import requested_page
 from tagsite.downloads import download
@@ -72,15 +71,11 @@ def explorer(request: HttpRequest, collection: Collection) -> HttpResponse:
         context = {"collection": collection, "engine": engine, "text": text, "page": page, "files": FILES}
         return render(request, "recommender/genome/start.html", context)
     *earlier, step = read_steps(collection, request.GET.getlist("step"))
-    if "tag" in request.GET:
-        return redirect(request.path + address([*earlier, _with_typed_wish(request, collection, step)]))
-    context = {"collection": collection, **_explored(engine, earlier, step)}
-    return render(request, "recommender/genome/explore.html", context)
-
-
-def _with_typed_wish(request: HttpRequest, collection: Collection, step: Step) -> Step:
-    sign = LESS if request.GET.get("want") == "less" else MORE
-    return step.wishing(usable_tag(collection, request.GET["tag"]), sign)
+    context = {"collection": collection, "typed": request.GET.get("tag")}
+    if context["typed"] and (tag := collection.tags.find(context["typed"])) and not tag.blocked:
+        sign = LESS if request.GET.get("want") == "less" else MORE
+        return redirect(request.path + address([*earlier, step.wishing(tag, sign)]))
+    return render(request, "recommender/genome/explore.html", context | _explored(engine, earlier, step))
 
 
 def _explored(engine: Engine, earlier: list[Step], step: Step) -> dict[str, Any]:
