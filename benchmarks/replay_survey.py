@@ -71,7 +71,7 @@ def compare(features: Features, answers: Answers, params: GenomeParams, seeds: i
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("collection", help="the slug of a collection with survey answers")
+    parser.add_argument("collection", help="the name of a collection with survey answers")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--rounds", type=int, default=3, choices=range(1, 12))
     options = parser.parse_args()
@@ -81,7 +81,7 @@ def main() -> None:
     from catalog.models import Collection
     from recommender.relevance.snapshot import take
 
-    snapshot = take(Collection.objects.get(slug=options.collection))
+    snapshot = take(Collection.objects.get(name=options.collection))
     params = GenomeParams(members=3)
     compare(snapshot.features([params], Progress()), snapshot.answers, params, options.seeds, options.rounds)
 

@@ -3,15 +3,14 @@
 import numpy as np
 
 from recommender.learning.relevance.genome import Genome
-from recommender.learning.relevance.tallies import answers_of
+from recommender.learning.relevance.tallies import answer_counts
 
 
 def priorities(model: Genome, items: np.ndarray, tags: np.ndarray) -> np.ndarray:
     """For each pair, a number from 0 up: the higher, the more one more answer should teach the model.
 
-    It is the variance of that answer, discounted for the answers that the pair and its tag have.
+    It is about the standard error of the pair's mean: high where the model is torn and few have answered.
     """
     disagreement = model.predict(items, tags).disagreement
     assert disagreement is not None
-    of_pair, of_tag = (answers_of(whose, model.tables, items, tags) for whose in ("pair", "tag"))
-    return disagreement**2 / (1 + of_pair) / (1 + of_tag) ** 0.25
+    return disagreement / np.sqrt(1 + answer_counts(model.tables, items, tags))

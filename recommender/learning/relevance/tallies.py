@@ -45,9 +45,9 @@ def rater_tallies(answers: Answers, raters: int, tags: int) -> dict[str, Table]:
     return _of_rows("rater", counts) | _of_cells("tag", counts)
 
 
-def answers_of(whose: str, tables: dict[str, Table], items: np.ndarray, tags: np.ndarray) -> np.ndarray:
-    """How many answers each "pair", or its "item" or "tag", has; none if `tables` holds no tallies."""
-    table = tables.get(f"{whose}.answers")
+def answer_counts(tables: dict[str, Table], items: np.ndarray, tags: np.ndarray) -> np.ndarray:
+    """How many answers each pair has; none if `tables` holds no tallies."""
+    table = tables.get("pair.answers")
     return np.expm1(table.at(items, tags)) if table else np.zeros(len(items), np.float32)
 
 
