@@ -81,6 +81,7 @@ def test_two_raters_go_from_link_to_finish_and_show_in_the_statistics(open_page,
     expect(figures).to_contain_text("1.414 ± 0.000")
 
 
+@pytest.mark.slow
 def test_a_double_press_stores_one_answer(start, study):
     page = start(study)
     wait_for_question(page, 1)
@@ -93,6 +94,7 @@ def test_a_double_press_stores_one_answer(start, study):
     assert scores() == [4, 2]
 
 
+@pytest.mark.slow
 def test_a_dropped_connection_is_told_and_loses_nothing(start, study, collection):
     page = start(study)
     wait_for_question(page, 1)
@@ -112,6 +114,7 @@ def test_a_dropped_connection_is_told_and_loses_nothing(start, study, collection
     wait_for_question(page, 2)
 
 
+@pytest.mark.slow
 def test_it_works_without_the_script(start, make_study):
     page = start(make_study(questions_a_rater=2), java_script_enabled=False)
     for number, words in enumerate(["Slightly", "Very strongly"], 1):

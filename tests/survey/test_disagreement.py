@@ -145,7 +145,7 @@ def test_the_pages_queries_do_not_grow_with_the_answers(answered, add_answers, s
     assert queries() == before
 
 
-def test_the_movies_give_the_papers_figures(db, shared_data):
+def test_the_movies_give_the_papers_figures(transactional_db, shared_data):
     files = [shared_data / "movies" / f"{name}.json.gz" for name in ("metadata", "tags", "survey_answers")]
     call_command("import_data", "movies", *files, shared_data / "movie-tag-kinds.csv", stdout=io.StringIO())
     report = run("--json", collection="movies")

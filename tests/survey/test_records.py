@@ -17,7 +17,7 @@ def run(*arguments):
 
 
 @pytest.fixture
-def import_text(tmp_path, films):
+def import_text(transactional_db, tmp_path, films):
     def import_(text, name="films"):
         (tmp_path / "file.csv").write_text(text)
         run("import_data", name, tmp_path / "file.csv")
@@ -34,7 +34,7 @@ def records(collection, names=("study", "rater", "sitting", "answer", "tag_label
 
 
 @pytest.fixture
-def surveyed(make_study, visit, collection, add_answers):
+def surveyed(transactional_db, make_study, visit, collection, add_answers):
     """A little of everything. Returns a rater who is half-way."""
     study = make_study(
         questions_a_rater=12, attention_checks=1, repeats=2, completion_url="https://example.org/"

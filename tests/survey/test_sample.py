@@ -12,7 +12,7 @@ from tests.survey.visitor import Visitor
 
 
 @pytest.fixture
-def load_sample(db):
+def load_sample(transactional_db):
     def load(name):
         folder = Path(tagsite.__file__).parent / "sample"
         call_command(
