@@ -9,5 +9,5 @@ class RecommenderConfig(AppConfig):
 
     def ready(self) -> None:
         # These register signal receivers and kinds of record.
-        for module in ("versions.publishing", "suggestions.feedback", "relevance.cache"):
+        for module in ("versions.publishing", "suggestions.feedback", "imports.records", "relevance.cache"):
             import_module(f"recommender.{module}")

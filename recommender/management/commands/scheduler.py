@@ -8,6 +8,7 @@ from typing import Any
 
 from django.db import close_old_connections
 
+from recommender.imports import uploads
 from recommender.runs import listening
 from recommender.runs.sweep import sweep
 from recommender.schedule import delete_stray_files, retrain_due
@@ -29,6 +30,7 @@ class Command(commands.Command):
             sweep: 2,
             retrain_due: 30,
             delete_stray_files: 3600,
+            uploads.delete_stale: 3600,
         }
         due = dict.fromkeys(seconds_between, 0.0)
         with stop_requests() as stop:

@@ -1,0 +1,68 @@
+"""An import from start to end: understand the files, check every record, and only then write."""
+
+from collections.abc import Iterable
+from contextlib import ExitStack, closing
+from dataclasses import asdict
+from typing import Any
+
+from catalog.formats.base import Options, Reading
+from catalog.formats.export import MANIFEST
+from catalog.formats.registry import understand
+from catalog.importing.checking import Step, check, listing, refuse
+from catalog.importing.spool import Spool
+from catalog.importing.writing import write
+from catalog.models import Collection
+from catalog.reading.files import File
+from catalog.records.kinds import kinds
+from tagsite.errors import Refusal
+
+CHECKING = 0.3  # its share of the progress bar
+FILES_NAMED = 200
+
+
+def import_files(
+    collection: Collection, files: Iterable[File], options: Options, step: Step = lambda done, message: None
+) -> dict[str, Any]:
+    """Returns the report. A `Refusal` leaves the collection as it was."""
+    with ExitStack() as stack:
+        readings = understand(files, options, stack)
+        if obstacle := obstacle_in(readings):
+            raise Refusal(obstacle)
+        read = [reading for reading in readings if reading.records]
+        spool = stack.enter_context(closing(Spool()))
+        bad = check(collection, read, spool, lambda done, message: step(CHECKING * done, message))
+        if bad.count and not options.skip_bad_rows:
+            raise refuse(bad)
+        if not spool.counts.total() and not any(reading.file.plain_name.name == MANIFEST for reading in read):
+            names = ", ".join(str(reading.file) for reading in read[:10])
+            raise Refusal(f"There is nothing to import in {names}.\n{listing(bad.first, bad.count)}".strip())
+        counts = write(
+            collection, spool, lambda done, message: step(CHECKING + (1 - CHECKING) * done, message)
+        )
+    unread = [reading for reading in readings if not reading.records]
+    return {
+        "counts": [{"kind": kinds()[name].plural, **asdict(of_kind)} for name, of_kind in counts.items()],
+        "read": [_described(reading) for reading in read[:FILES_NAMED]],
+        "unread": [_described(reading) for reading in unread[:FILES_NAMED]],
+        "more_unread": len(unread[FILES_NAMED:]),
+        "bad_rows": bad.first,
+        "bad_row_count": bad.count,
+    }
+
+
+def obstacle_in(readings: list[Reading]) -> str:
+    """A file that was asked for by name must be understood. Of those in a folder, at least one must."""
+    unread = [reading for reading in readings if not reading.records]
+    if len(unread) < len(readings):
+        unread = [reading for reading in unread if reading.file.asked_for]
+    if not readings:
+        return "There are no files there."
+    return "\n".join(f"{reading.file} cannot be imported: {reading.summary}." for reading in unread[:20])
+
+
+def _described(reading: Reading) -> dict[str, Any]:
+    text = [
+        text.replace("\0", " ").encode(errors="replace").decode()
+        for text in (reading.summary, *reading.notes)
+    ]
+    return {"file": str(reading.file), "summary": text[0], "notes": text[1:]}

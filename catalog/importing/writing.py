@@ -1,0 +1,83 @@
+"""Stores checked records in short transactions, any of which can be repeated."""
+
+import time
+
+import orjson
+from django.db import connection, transaction
+from pydantic import TypeAdapter
+
+from catalog.counts import recount_items, recount_tags
+from catalog.importing.checking import Step
+from catalog.importing.spool import Spool
+from catalog.models import Collection
+from catalog.records.kinds import kinds
+from catalog.records.upsert import Counts
+
+# Those who wait for SQLite's write lock try again only every 100 ms.
+GAP_SECONDS, GAP_WHEN_SHARED_SECONDS = 0.005, 0.11
+TAGS_A_RECOUNT = 200
+
+
+class Turns:
+    """SQLite has one write lock and no queue for it, so a long writer has to step aside."""
+
+    def __init__(self) -> None:
+        self.version = None
+
+    def wait(self) -> None:
+        if connection.vendor != "sqlite":
+            return
+        time.sleep(GAP_SECONDS)
+        with connection.cursor() as cursor:
+            version = cursor.execute("PRAGMA data_version").fetchone()  # changes when others write
+        if self.version not in (None, version):
+            time.sleep(GAP_WHEN_SHARED_SECONDS)
+        self.version = version
+
+
+def write(collection: Collection, spool: Spool, step: Step) -> dict[str, Counts]:
+    row = Collection.objects.filter(pk=collection.pk)
+    row.update(import_unfinished=True)
+    turns, counts = Turns(), {}
+    total, done = spool.counts.total(), 0
+    for name, kind in kinds().items():
+        if not spool.counts[name]:
+            continue
+        models, counts[name] = TypeAdapter(list[kind.model]), Counts()  # type: ignore[name-defined]
+        analyse_at = 2000
+        for batch in spool.batches(name):
+            step(0.97 * done / total, f"Storing {kind.plural}")
+            records = models.validate_python([orjson.loads(record) for record in batch])
+            turns.wait()
+            with transaction.atomic():
+                counts[name] += kind.write(collection, records)
+            done += len(batch)
+            # A planner that takes a table for small scans it, for every batch.
+            if counts[name].added >= analyse_at:
+                _analyse()
+                analyse_at *= 8
+    step(0.97, "Counting")
+    _analyse()
+    _recount(collection, turns)
+    with transaction.atomic():
+        row.update(import_unfinished=False)
+        collection.revise()
+    return counts
+
+
+def _analyse() -> None:
+    with connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            cursor.execute("PRAGMA analysis_limit=2000")
+            cursor.execute("ANALYZE")
+        else:
+            cursor.execute(f"ANALYZE {', '.join(connection.introspection.django_table_names(True))}")
+
+
+def _recount(collection: Collection, turns: Turns) -> None:
+    recount_items(collection)
+    pks = list(collection.tags.values_list("pk", flat=True))
+    step = max(TAGS_A_RECOUNT, min(len(pks) // 20, 5000))
+    for start in range(0, len(pks), step):
+        turns.wait()
+        recount_tags(collection.tags.filter(pk__in=pks[start : start + step]))
