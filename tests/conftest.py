@@ -43,6 +43,12 @@ def own_storage(settings, tmp_path):
     settings.STORAGES = {**settings.STORAGES, "default": storage}
 
 
+@pytest.fixture(autouse=True)
+def no_heartbeat(monkeypatch):
+    """Its thread cannot see into a test's transaction. The tests with real processes keep it."""
+    monkeypatch.setattr("recommender.runs.recording.BEAT_SECONDS", 3600)
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     folder = Path(__file__).resolve().parents[2] / "shared" / "data"

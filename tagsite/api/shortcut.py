@@ -5,7 +5,7 @@ from django.urls import Resolver404, resolve
 
 
 class TokenCallMiddleware:
-    """Takes a call with a token straight to its view. The middleware after this is about cookies and pages."""
+    """Takes a call with a token straight to its view. Later middleware is about cookies and pages."""
 
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
         self.get_response = get_response
