@@ -12,7 +12,7 @@ POINTS = np.array(list(SCALE))
 
 
 class Joined(Aggregate):
-    """A group's numbers as one text. Half a million rows arrive several times faster than one by one."""
+    """A column's numbers as one text. Half a million rows arrive several times faster than one by one."""
 
     name = "joined"
     template = "GROUP_CONCAT(%(expressions)s)"
@@ -26,18 +26,14 @@ class Table:
     """`rater`, `score` and `pair` have a row for each score; `item`, `tag` and `counts` for each pair."""
 
     def __init__(self, answers: AnswerQuerySet) -> None:
-        groups = list(
-            answers.values_list("rater").annotate(Joined("item"), Joined("tag"), Joined("score")).order_by()
+        columns = answers.aggregate(*map(Joined, ["rater", "item", "tag", "score"])).values()
+        rater, item, tag, score = (np.fromstring(text or "", np.int64, sep=",") for text in columns)
+        self.rater_keys, rater, self.answers_by_rater = np.unique(
+            rater, return_inverse=True, return_counts=True
         )
-        item, tag, score = (
-            np.fromstring(",".join(group[column] for group in groups), np.int64, sep=",")
-            for column in (1, 2, 3)
-        )
-        self.rater_keys = np.array([group[0] for group in groups], np.int64)
-        self.answers_by_rater = np.array([group[3].count(",") + 1 for group in groups], np.int64)
         sure = score != NOT_SURE
         self.not_sure = int((~sure).sum())
-        self.rater = np.repeat(np.arange(len(groups)), self.answers_by_rater)[sure]
+        self.rater = rater[sure]
         self.score = score[sure]
         span = tag.max(initial=0) + 1
         pairs, self.pair = np.unique((item * span + tag)[sure], return_inverse=True)
