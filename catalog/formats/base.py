@@ -17,6 +17,7 @@ EVERY_FILE = ""
 class Options(BaseModel):
     skip_bad_rows: bool = False
     max_items: int | None = Field(None, ge=1)
+    rows_searched: int | None = None  # for what separates tags; a preview cannot wait for them all
     # By file, or for EVERY_FILE: the field that a column holds, or "" to leave it out.
     columns: dict[str, dict[str, str]] = {}
     # By file, or for EVERY_FILE: what separates the tags in a cell.

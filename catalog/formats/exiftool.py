@@ -29,7 +29,7 @@ def claim(files: list[File], options: Options) -> Iterator[Reading]:
             first = next(objects(file), (0, {}))[1]
             names, records = list(first), partial(_from_json, file)
         elif table := find_table(file, lambda header: len(KNOWN.intersection(map(_key, header)))):
-            names, records = table.header, partial(_from_table, table, options.separator_of(file))
+            names, records = table.header, partial(_from_table, table, options)
         else:
             continue
         if "sourcefile" in map(_key, names) and not options.columns_of(file):
@@ -63,9 +63,9 @@ def _from_json(file: File) -> Records:
         yield line, "item", photo | {"tags": [tag for tag in tags if str(tag).strip()]}
 
 
-def _from_table(table: Table, separator: str) -> Records:
+def _from_table(table: Table, options: Options) -> Records:
     keys = {at: _key(name) for at, name in enumerate(table.header) if _key(name) in KNOWN}
-    lists = {at: separator or list_separator(table, at) for at, key in keys.items() if key in SOURCES["tags"]}
+    lists = {at: list_separator(table, at, options) for at, key in keys.items() if key in SOURCES["tags"]}
     for line, cells in table.rows():
         if isinstance(cells, Fault):
             yield line, "item", cells

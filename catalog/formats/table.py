@@ -41,20 +41,23 @@ def read(file: File, options: Options) -> Reading:
         return reading
     if unused:
         reading.notes.append(f"Columns not read: {listed(unused)}.")
-    reading.records = partial(_records, table, match, options.separator_of(file), reading.notes)
+    reading.records = partial(_records, table, match, options, reading.notes)
     return reading
 
 
-def list_separator(table: Table, at: int) -> str:
-    cells = ((line, cells[at]) for line, cells in table.rows() if not isinstance(cells, Fault))
+def list_separator(table: Table, at: int, options: Options) -> str:
+    if given := options.separator_of(table.file):
+        return given
+    rows = islice(table.rows(), options.rows_searched)
+    cells = ((line, cells[at]) for line, cells in rows if not isinstance(cells, Fault))
     return separator_of(f"{table.file}, column “{table.header[at]}”", cells)
 
 
-def _records(table: Table, match: Match, separator: str, notes: list[str]) -> Records:
+def _records(table: Table, match: Match, options: Options, notes: list[str]) -> Records:
     def parsers(kind: Kind, fields: dict[int, str]) -> Parsers:
         found = []
         for at, field in fields.items():
-            mark = (separator or list_separator(table, at)) if field in LISTS else NEVER_SPLIT
+            mark = list_separator(table, at, options) if field in LISTS else NEVER_SPLIT
             if mark != NEVER_SPLIT:
                 notes.append(f"“{table.header[at].strip()}” is split at “{mark}”.")
             found.append((at, field, parser(kind, field, mark)))

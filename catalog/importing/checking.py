@@ -56,7 +56,9 @@ def sound_records(reading: Reading, records: Records, bad: BadRows) -> Iterator[
 
 def _reason(error: ValidationError) -> str:
     given = error.errors()[0]["input"]
-    return describe(error) + ("" if isinstance(given, dict | list) else f" (it is “{str(given)[:60]}”)")
+    return describe(error).replace("Field required", "is empty or missing") + (
+        "" if isinstance(given, dict | list) else f" (it is “{str(given)[:60]}”)"
+    )
 
 
 def check(collection: Collection, readings: list[Reading], spool: Spool, step: Step) -> BadRows:

@@ -11,7 +11,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import URLPattern
 
 from catalog.models import Collection
-from recommender.admin import reports, tuning
+from recommender.admin import imports, reports, tuning
 from recommender.admin.parameters import ParamsForm
 from recommender.learning.registry import MODELS, RELEVANCE_MODELS, SUGGESTERS
 from recommender.models import Run
@@ -42,7 +42,7 @@ class RunAdmin(admin.ModelAdmin):
         return Run.objects.top_level().brief()
 
     def get_urls(self) -> list[URLPattern]:
-        return [*reports.urls, *tuning.urls, *super().get_urls()]
+        return [*imports.urls, *reports.urls, *tuning.urls, *super().get_urls()]
 
     def has_delete_permission(self, request: HttpRequest, obj: Run | None = None) -> bool:
         return super().has_delete_permission(request, obj) and not (obj and obj.is_active)

@@ -1,5 +1,6 @@
 """Uploaded files wait in Django's storage, where a worker on another machine can read them."""
 
+import re
 import secrets
 import time
 from collections.abc import Iterable
@@ -16,7 +17,7 @@ from recommender.runs.jobs import IMPORT
 from tagsite.errors import Missing
 
 ROOT = "uploads"
-KEY_PATTERN = r"\d{1,12}-[0-9a-f]{32}"  # when it came, and a secret
+KEY = re.compile(r"\d{1,12}-[0-9a-f]{32}")  # when it came, and a secret
 SECONDS_KEPT = 24 * 3600
 
 
@@ -29,7 +30,8 @@ def store(files: Iterable[UploadedFile]) -> str:
 
 
 def files_of(key: str) -> list[File]:
-    paths = [f"{ROOT}/{key}/{name}" for name in sorted(_listed(f"{ROOT}/{key}")[1])]
+    names = _listed(f"{ROOT}/{key}")[1] if KEY.fullmatch(key) else []
+    paths = [f"{ROOT}/{key}/{name}" for name in sorted(names)]
     if not paths:
         raise Missing("That upload is no longer kept. Upload the files again.")
     return [
@@ -51,7 +53,7 @@ def delete(key: str) -> None:
 
 def delete_stale() -> None:
     """Those that were refused or never confirmed are kept for a day, so that they can be corrected."""
-    for key in _listed(ROOT)[0]:
+    for key in filter(KEY.fullmatch, _listed(ROOT)[0]):
         runs = Run.objects.filter(kind=IMPORT, spec__upload=key)
         is_old = int(key.partition("-")[0]) < time.time() - SECONDS_KEPT
         if is_old and not runs.active().exists():

@@ -1,0 +1,103 @@
+"""Uploading files, looking over how they were understood, and starting their import."""
+
+from contextlib import ExitStack
+from typing import Any
+
+from django.contrib import admin
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import path, reverse
+from django.utils.http import urlencode
+from django.utils.text import slugify
+
+from catalog.formats.base import Options
+from catalog.formats.registry import understand
+from catalog.importing.importer import FILES_NAMED, obstacle_in
+from catalog.importing.preview import preview
+from catalog.models import Collection
+from recommender.imports import uploads
+from recommender.imports.forms import ImportForm, UploadForm
+from recommender.imports.job import collection_called
+from recommender.models import Run
+from recommender.runs import queueing
+from recommender.runs.jobs import IMPORT
+from tagsite.admin_pages import admin_page
+from tagsite.errors import Refusal
+
+ROWS_SEARCHED = 20_000
+
+
+def upload(request: HttpRequest) -> HttpResponse:
+    _check_permission(request)
+    form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
+    if form.is_valid():
+        key = uploads.store(form.cleaned_data["files"])
+        try:
+            with ExitStack() as stack:
+                understand(uploads.files_of(key), Options(), stack)
+        except Refusal as error:
+            uploads.delete(key)
+            form.add_error("files", str(error))
+        else:
+            query = urlencode({"upload": key, "collection": request.GET.get("collection", "")})
+            return redirect(f"{reverse('admin:import_preview')}?{query}")
+    return _page(request, "upload", "Import data", form=form)
+
+
+def look_over(request: HttpRequest) -> HttpResponse:
+    _check_permission(request)
+    key = request.GET.get("upload", "")
+    if not key:
+        return redirect("admin:import_upload")
+    files = uploads.files_of(key)
+    initial = {"collection": _chosen(request) or slugify(files[0].plain_name.stem, allow_unicode=True)[:100]}
+    with ExitStack() as stack:
+        as_found = understand(files, Options(), stack)
+        form = ImportForm(request.POST if request.method == "POST" else None, as_found, initial)
+        is_valid = form.is_valid()
+        options = form.options()
+        readings = understand(files, options.model_copy(update={"rows_searched": ROWS_SEARCHED}), stack)
+        previews = [preview(reading) for reading in readings[:FILES_NAMED]]
+    obstacle = obstacle_in(readings) or next((found.obstacle for found in previews if found.obstacle), "")
+    if not obstacle and not options.skip_bad_rows and any(found.bad.count for found in previews):
+        obstacle = "Some rows are bad. Correct the columns, or tick “Skip bad rows”, or upload a better file."
+    if is_valid and not obstacle and "start" in request.POST:
+        collection, _ = collection_called(form.cleaned_data["collection"])
+        spec = {"upload": key, "options": options.model_dump()}
+        return redirect(queueing.send(queueing.create(collection, IMPORT, spec=spec)))
+    names = [str(found.reading.file) for found in previews]
+    return _page(
+        request,
+        "preview",
+        "Check the import",
+        form=form,
+        obstacle=obstacle,
+        files=[
+            (found, form.columns.get(n), form.separators.get(n))
+            for found, n in zip(previews, names, strict=True)
+        ],
+        collections=Collection.objects.values_list("name", flat=True),
+    )
+
+
+def _chosen(request: HttpRequest) -> str:
+    pk = request.GET.get("collection", "")
+    found = Collection.objects.filter(pk=pk).first() if pk.isdecimal() and len(pk) < 19 else None
+    return found.name if found else ""
+
+
+def _check_permission(request: HttpRequest) -> None:
+    if not request.user.has_perms(["recommender.add_run", "catalog.change_collection"]):
+        raise PermissionDenied
+
+
+def _page(request: HttpRequest, template: str, title: str, **context: Any) -> HttpResponse:
+    owner = admin.site.get_model_admin(Run)
+    return admin_page(owner, request, f"admin/recommender/import_{template}.html", title, **context)
+
+
+urls = [
+    path("import/", admin.site.admin_view(upload), name="import_upload"),
+    path("import/preview/", admin.site.admin_view(look_over), name="import_preview"),
+]

@@ -1,0 +1,75 @@
+import time
+
+import pytest
+from django.core.files.storage import default_storage
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.management import CommandError, call_command
+from django.urls import reverse
+
+from catalog.models import Collection
+from recommender.imports import uploads
+from recommender.models import Run
+from recommender.runs.execution import execute
+from tests.importing import save, stored
+
+pytestmark = pytest.mark.django_db
+BAD = '{"id": "1", "tags": ["a"]}\n{"title": "no id"}\n{oops\n'
+
+
+def test_bad_rows_are_listed_and_not_even_the_collection_is_stored(tmp_path):
+    with pytest.raises(CommandError, match=r"i\.jsonl, line 2: id: .*\n.*line 3: not valid JSON"):
+        call_command("import_data", "new", save(tmp_path / "i.jsonl", BAD))
+    assert not Collection.objects.exists()
+
+
+def test_bad_rows_can_be_skipped_and_unread_files_are_named(tmp_path, capsys):
+    save(tmp_path / "in" / "i.jsonl", BAD)
+    save(tmp_path / "in" / "photo.jpg", b"\xff\xd8\0")
+    call_command("import_data", "new", tmp_path / "in", "--skip-bad-rows")
+    out, err = capsys.readouterr()
+    assert out == "items: 1 added, 0 changed, 0 unchanged\n"
+    assert "Bad rows skipped: 2" in err
+    assert f"Did not read {tmp_path}/in/photo.jpg" in err
+
+
+def upload(client, name, text, query=""):
+    file = SimpleUploadedFile(name, text.encode())
+    return client.post(reverse("admin:import_upload") + query, {"files": file}, follow=True)
+
+
+def test_an_upload_is_previewed_corrected_imported_and_deleted(signed_in, staff, collection):
+    client = signed_in(staff)
+    page = upload(client, "liste.csv", "Nr;Worte\n1;<b>a</b>, b\n2;c\n", f"?collection={collection.pk}")
+    address = page.redirect_chain[-1][0]
+    assert "none of the columns “Nr”, “Worte” is known" in page.text
+    assert 'value="films"' in page.text
+    client.post(address, {"collection": "films", "start": ""})
+    assert not Run.objects.exists()
+
+    form = {"collection": "films", "column-0-0": "id", "column-0-1": "tags"}
+    assert "<li>&lt;b&gt;a&lt;/b&gt;</li>" in client.post(address, form).text
+    run_page = client.post(address, form | {"start": ""}).url
+    assert execute(Run.objects.get().pk)
+    assert stored("item") == [{"id": "1", "tags": ["<b>a</b>", "b"]}, {"id": "2", "tags": ["c"]}]
+    assert "Read liste.csv: a table of items" in client.get(run_page).text
+    assert default_storage.listdir("uploads") == ([], [])
+
+
+def test_a_refused_upload_is_not_kept(signed_in, staff):
+    assert "is damaged" in upload(signed_in(staff), "a.zip", "not a zip").text
+    assert default_storage.listdir("uploads") == ([], [])
+
+
+def test_the_preview_opens_only_uploads(signed_in, staff):
+    default_storage.save("models/a.csv", SimpleUploadedFile("a.csv", b"id\n1\n"))
+    assert signed_in(staff).get(reverse("admin:import_preview"), {"upload": "../models"}).status_code == 404
+
+
+def test_an_abandoned_upload_goes_after_a_day(monkeypatch):
+    key = uploads.store([SimpleUploadedFile("a.csv", b"id\n1\n")])
+    uploads.delete_stale()
+    assert len(uploads.files_of(key)) == 1
+    tomorrow = time.time() + uploads.SECONDS_KEPT + 5
+    monkeypatch.setattr(time, "time", lambda: tomorrow)
+    uploads.delete_stale()
+    assert default_storage.listdir("uploads") == ([], [])
