@@ -9,7 +9,14 @@ from scipy.sparse import csr_array
 
 from recommender.learning.suggesters.base import Items
 from recommender.learning.suggesters.blend.tables import Query, Tables, inputs, padded
-from recommender.learning.suggesters.matrices import column_sizes, rank_in_row, row_sizes, scale_rows
+from recommender.learning.suggesters.matrices import (
+    column_sizes,
+    entry_rows,
+    keep_entries,
+    rank_in_row,
+    row_sizes,
+    scale_rows,
+)
 
 NEIGHBOURS = 64
 MOST_ITEMS = 40_000  # A search touches them all.
@@ -46,8 +53,7 @@ class Neighbours(Tables):
         lengths = [np.sqrt(part.power(2).sum(axis=1)) + 1e-3 for part in parts]
         by_input = scale_rows(vectors, 1 / lengths[0]).T.tocsr()
         common = uses > COMMON * len(items)
-        rare = scale_rows(by_input, ~common)
-        rare.eliminate_zeros()
+        rare = keep_entries(by_input, ~common[entry_rows(by_input)])
         width = min(MOST_TAGS, int(np.quantile(row_sizes(items.tags), 0.98)) + 1)
         traits = np.stack([*lengths, np.log1p(row_sizes(items.tags))], axis=1, dtype=np.float32)
         return cls(

@@ -8,7 +8,7 @@ import numpy as np
 
 from recommender.learning.suggesters.blend.tables import Query, Tables
 
-POOLING = -0.25  # The sum is scaled by this power of the inputs' squared length.
+POOLING = -0.15  # The sum is scaled by this power of the inputs' squared length.
 
 
 @dataclass

@@ -13,10 +13,10 @@ from recommender.learning.suggesters.blend.tables import inputs, places
 from recommender.learning.suggesters.matrices import column_sizes, entry_rows, most_used
 
 MOST_INPUTS, MOST_TAGS = 6000, 3000
-RATE, DECAY, DROPOUT = 0.007, 0.25, 0.3
-CONTENT_DROPOUT = 0.2
+RATE = 0.01  # for the largest batch
+CONTENT_DROPOUT = 0.15
 BARE = 0.04  # the share of examples that lose all their content
-BATCH = 256
+BATCH = 512
 EXAMPLES_AN_EPOCH = 40_000  # An epoch over more items than this sees a sample.
 # Where the processor multiplies 16-bit floats itself, the largest product takes half the time.
 HALF_PRECISION = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
@@ -34,11 +34,15 @@ def fit_network(
     embeddings = trainable(rng.standard_normal((input_rows.max() + 1, width), np.float32) * 0.1)
     outputs = trainable(rng.standard_normal((len(row_uses), width), np.float32) * 0.01)
     bias, row_bias = trainable(np.zeros(width)), trainable(np.log(row_uses) - np.log(row_uses).mean())
-    groups = [{"params": [embeddings], "lr": 3 * RATE}, {"params": [outputs, bias, row_bias], "lr": RATE}]
     size = int(np.clip(len(items) // 16, 64, BATCH))
+    rate = RATE * (size / BATCH) ** 0.5
+    groups = [{"params": [embeddings], "lr": 3 * rate}, {"params": [outputs, bias, row_bias], "lr": rate}]
+    # The fewer the items, the sooner a network learns them by heart.
+    decay = float(np.clip(3500 / len(items), 0.02, 1.5))
+    dropout = float(np.interp(len(items), [2000, 15_000, 100_000], [0.5, 0.3, 0.1]))
     steps = epochs * max(1, min(len(items), EXAMPLES_AN_EPOCH) // size)
 
-    for step, rows in zip(descend(groups, steps, DECAY), batches(len(items), size, rng), strict=False):
+    for step, rows in zip(descend(groups, steps, decay), batches(len(items), size, rng), strict=False):
         progress.step(step / steps, "Training the set networks")
         batch = matrix[rows]
         owners, is_tag = entry_rows(batch), batch.indices < tag_count
@@ -52,7 +56,7 @@ def fit_network(
             mode="sum",
             per_sample_weights=torch.from_numpy(values * scales[owners[kept]]).float(),
         )
-        survivors = (rng.random(hidden.shape, np.float32) > DROPOUT) * np.float32(1 / (1 - DROPOUT))
+        survivors = (rng.random(hidden.shape, np.float32) > dropout) * np.float32(1 / (1 - dropout))
         hidden = (hidden + bias).relu() * torch.from_numpy(survivors)
         with torch.autocast("cpu", enabled=HALF_PRECISION):
             logits = functional.linear(hidden, outputs, row_bias)
