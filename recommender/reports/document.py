@@ -110,9 +110,9 @@ def p_value(p: float) -> Cell:
     return Cell(text="< 0.001" if p < 0.001 else f"{p:.3f}", value=p)
 
 
-def table(title: str, header: Sequence[str], rows: Sequence[Sequence[Cell | str]], best: Any = None) -> Table:
-    """`best` is `min` or `max`, to mark each column's best cell."""
-    cells = [[Cell(text=cell) if isinstance(cell, str) else cell for cell in row] for row in rows]
+def table(title: str, header: Sequence[str], rows: Sequence[Sequence[object]], best: Any = None) -> Table:
+    """A row holds cells and text. `best` is `min` or `max`, to mark each column's best cell."""
+    cells = [[cell if isinstance(cell, Cell) else Cell(text=str(cell)) for cell in row] for row in rows]
     for column in zip(*cells, strict=True) if best and len(cells) > 1 else ():
         top = best((cell.value for cell in column if cell.value is not None), default=None)
         for cell in column:

@@ -44,8 +44,8 @@ def csv_rows(report: Report) -> Iterator[list[Any]]:
             for line in plot.series:
                 for x, y in zip(line.xs, line.ys, strict=True):
                     yield [plot.title, line.name, x, y, "", ""]
-    for name, text in record_rows(report):
-        yield ["Record", name, "", text, "", ""]
+    for what, text in record_rows(report):
+        yield ["Record", what, "", text, "", ""]
 
 
 def as_text(report: Report) -> str:

@@ -50,7 +50,7 @@ def tune(run: Run, progress: RunProgress) -> dict[str, Any] | list[Child]:
     if deadline:
         progress.step(max(progress.done, (now - began) / (deadline - began)))
 
-    proposals = [] if parts else [{}]
+    proposals: list[dict[str, Any]] = [] if parts else [{}]
     count = min(options.at_once, options.most_trials - started) - len(proposals)
     gains = [(full_params(run.model, trial.params).model_dump(), sign * trial.score) for trial in trials]
     proposals += propose(space_of(run.model, fixed), gains, count, options.seed + started)

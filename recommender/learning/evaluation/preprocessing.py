@@ -89,5 +89,5 @@ def _first_of_each_set(tags: csr_array) -> np.ndarray:
 
 
 def _capped(matrix: csr_array, limit: int | None) -> np.ndarray:
-    used = np.count_nonzero(column_sizes(matrix))
-    return most_used(matrix, int(used if limit is None else min(used, limit)))
+    used = int(np.count_nonzero(column_sizes(matrix)))
+    return most_used(matrix, used if limit is None else min(used, limit))

@@ -19,12 +19,14 @@ Rankings = dict[str, dict[int, Ranking]]  # by model, then by the percent of tag
 
 
 def measure(exam: Exam, rankings: Rankings) -> dict[str, Any]:
-    overall = {
-        model: np.mean([_recall_by_item(ranking) for ranking in its.values()], axis=0)
+    recalls = {
+        model: {f"p{p}": _recall_by_item(ranking) for p, ranking in its.items()}
         for model, its in rankings.items()
     }
+    for its in recalls.values():
+        its["overall"] = np.mean(list(its.values()), axis=0)
     # Where no model does better than chance, there still has to be one to name.
-    order = sorted(overall, key=lambda model: (model == RANDOM, -overall[model].mean()))
+    order = sorted(recalls, key=lambda model: (model == RANDOM, -recalls[model]["overall"].mean()))
     best, *others = order
     rare, tests = rare_tags(exam.lessons().items.tags), len(others) * (len(PERCENTS) + 1)
     return {
@@ -40,13 +42,7 @@ def measure(exam: Exam, rankings: Rankings) -> dict[str, Any]:
         },
         "tests": tests,
         "lead_over": {
-            other: {
-                "overall": paired_test(overall[best], overall[other], tests),
-                **{
-                    f"p{p}": paired_test(*(_recall_by_item(rankings[m][p]) for m in (best, other)), tests)
-                    for p in PERCENTS
-                },
-            }
+            other: {key: paired_test(recalls[best][key], its, tests) for key, its in recalls[other].items()}
             for other in others
         },
     }

@@ -84,7 +84,7 @@ def try_suggester(run: Run, progress: Progress) -> dict[str, Any]:
     started = perf_counter()
     model = model_class.train(lessons, params, progress.part(0, 0.9))
     trained = perf_counter()
-    state = {}
+    state: State = {}
     for percent in spec["percents"]:
         ranking = exam.rank(model, lessons, percent, progress.part(0.9, 1))
         state |= {f"columns{percent}": ranking.columns, f"scores{percent}": ranking.scores}

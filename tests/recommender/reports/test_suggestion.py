@@ -1,8 +1,12 @@
+import re
+
 import pytest
 from django.core.files.storage import default_storage
 from django.core.management import CommandError
+from django.urls import reverse
 
 from catalog.models import ItemAutotag, ItemTag
+from catalog.records.items import ItemRecord, save_items
 from recommender.models import Run
 from recommender.reports import frozen
 from recommender.reports.options import ReportOptions
@@ -119,3 +123,12 @@ def test_mistakes_get_a_message(collection, command, line, message):
 def test_preprocessing_that_leaves_nothing_says_so(photos, command):
     with pytest.raises(CommandError, match="Preprocessing leaves none of the 200 items"):
         command("evaluate films linear --thesis-preprocessing")
+
+
+def test_two_tags_and_nothing_else_give_a_page_with_no_nan(collection, command, staff, signed_in):
+    save_items(collection, [ItemRecord(id=str(n), tags=["a", "b"]) for n in range(60)])
+    report = command("evaluate films linear --json --train-on-kept")
+    assert report["figures"]["models"]["random"]["p0"]["recall_curve"] == [0.5] + [1] * 19
+    assert report["summary"].endswith("too small to be sure of.")
+    page = signed_in(staff).get(reverse("report", args=["films", Run.objects.top_level().get().pk])).text
+    assert not re.search(r"\b(nan|inf|None)\b", page)
