@@ -96,7 +96,7 @@ class Tuner:
         return self.traits @ traits
 
     def fit(self, similarity: np.ndarray, wishes: Sequence[Wish]) -> np.ndarray:
-        """Zero for an item that fails any wish. Little-known items are held back: their scores are guesses."""
+        """Zero for an item that fails any wish. Obscure items are held back: their scores are guesses."""
         fit = similarity * np.sqrt(self.fame)
         for wish in wishes:
             change = wish.sign * (wish.relevance - wish.own)

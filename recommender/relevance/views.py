@@ -89,6 +89,7 @@ def _explored(engine: Engine, earlier: list[Step], step: Step) -> dict[str, Any]
         "engine": engine,
         "item": step.item,
         "is_new": engine.rows([step.item.pk])[0] < 0,
+        "is_whole": len(found.matches) < MATCHES_SHOWN,
         "steps": [*earlier, step],
         "trail": [(past, address(earlier[:number])) for number, past in enumerate(earlier, 1)],
         "wishes": [

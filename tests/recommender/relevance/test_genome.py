@@ -2,6 +2,7 @@
 
 import pytest
 
+from recommender.relevance import priorities
 from recommender.relevance.engine import relevance_models
 from recommender.relevance.pairs import predict_named
 from survey.models import Answer, QuestionPriority
@@ -39,3 +40,27 @@ def test_training_gives_the_survey_priorities_for_its_tags(collection, films, tr
     study.tags.set(collection.tags.filter(name__in=["funny", "never asked"]))
     train("genome", **QUICK)
     assert set(QuestionPriority.objects.values_list("tag__name", flat=True)) == {"funny", "never asked"}
+
+
+def test_a_fault_in_storing_priorities_leaves_the_run_done(collection, films, train, monkeypatch):
+    def full_disk(*_):
+        raise OSError("no space left")
+
+    monkeypatch.setattr(priorities, "replace_priorities", full_disk)
+    train("genome", **QUICK)
+    run = collection.runs.get()
+    assert (run.state, "could not be renewed: no space left" in run.log) == ("done", True)
+
+
+def test_it_answers_with_every_surveyed_tag_blocked_and_past_the_last_page(
+    collection, films, train, api, add_item
+):
+    train("genome", **QUICK)
+    add_item("new", ["funny"])
+    client, url = api(), "/api/v1/collections/films/"
+    assert client.get(f"{url}items/new/similar/?more=space").json()["results"][0]["title"].startswith("Space")
+    assert client.get(f"{url}tags/funny/items/?page=9").json()["results"] == []
+    collection.tags.exclude(name="never asked").update(blocked=True)
+    collection.revise()
+    for path in ("1/relevance/", "new/relevance/", "1/similar/", "new/similar/?more=never asked"):
+        assert client.get(f"{url}items/{path}").json()["results"] == []
