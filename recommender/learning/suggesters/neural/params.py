@@ -1,8 +1,8 @@
 """The parameters of the thesis's three networks."""
 
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from recommender.learning.model import Params, Search
 
@@ -25,7 +25,7 @@ class NeuralParams(Params):
     }
 
     preset: Literal["default", "thesis"] = Field(
-        "default", description="With thesis, each parameter left at its default takes the thesis's value."
+        "default", description="With thesis, each parameter that is not given takes the thesis's value."
     )
     item_vectors: Literal["from_tags", "free"] = Field(
         "from_tags",
@@ -50,12 +50,12 @@ class NeuralParams(Params):
         4000, ge=2, le=10_000, description="How many of the most used tags, and of autotags, it learns."
     )
 
-    def with_preset(self) -> Self:
-        if self.preset == "default":
-            return self
-        fields = type(self).model_fields
-        untouched = {name for name, field in fields.items() if getattr(self, name) == field.default}
-        return self.model_copy(update={name: self.thesis[name] for name in untouched & self.thesis.keys()})
+    @model_validator(mode="before")
+    @classmethod
+    def _preset_fills_in_the_rest(cls, given: Any) -> Any:
+        if not isinstance(given, dict) or given.get("preset") != "thesis":
+            return given
+        return {name: value for name, value in cls.thesis.items() if name in cls.model_fields} | given
 
 
 class GMFParams(NeuralParams):

@@ -53,7 +53,7 @@ def _torch_settings(seed: int) -> Iterator[None]:
 
 class Trainer:
     def __init__(self, examples: Examples, params: NeuralParams, device: str) -> None:
-        self.examples, self.params, self.device = examples, params.with_preset(), device
+        self.examples, self.params, self.device = examples, params, device
         self.network = Network(examples, self.params).to(device)
 
     def run(self, progress: Progress, prefix: str = "", pretrained: bool = False) -> Network:

@@ -36,7 +36,7 @@ def test_the_exported_arrays_score_as_the_network_does(topics, recorder, layers)
 
 
 def test_the_thesis_preset_has_as_many_weights_as_the_thesis_network(topics):
-    params = NeuMFParams(preset="thesis").with_preset()
+    params = NeuMFParams(preset="thesis")
     examples = Examples(topics.corpus().items, params)
     embeddings = sum(examples.tags.shape) * (94 + 256)
     layers = (2 * 256 + 25 + 1) * 750 + 751 * 350 + 351 * 96 + (94 + 96 + 1)
@@ -44,9 +44,9 @@ def test_the_thesis_preset_has_as_many_weights_as_the_thesis_network(topics):
 
 
 def test_the_preset_leaves_what_the_user_changed():
-    params = MLPParams(preset="thesis", layers="10", negatives=MLPParams().negatives).with_preset()
-    assert (params.units(), params.negatives, params.learning_rate) == ([10], 4, 0.002)
-    assert NeuMFParams(preset="thesis").with_preset().learning_rate == 0.001
+    params = MLPParams(preset="thesis", layers="10", negatives=MLPParams().negatives)
+    assert (params.units(), params.negatives, params.learning_rate) == ([10], 15, 0.002)
+    assert NeuMFParams(preset="thesis").learning_rate == 0.001
 
 
 @pytest.mark.parametrize("layers", ["", "0", "64,", "a", "99999", "8,8,8,8,8,8,8"])
