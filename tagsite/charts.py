@@ -9,7 +9,7 @@ from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
 WIDTH, HEIGHT = 440, 250
-LEFT, RIGHT, TOP, BOTTOM = 58, WIDTH - 12, 10, HEIGHT - 42
+LEFT, RIGHT, TOP, BOTTOM = 68, WIDTH - 12, 10, HEIGHT - 42
 # Each can be told from the others, on white and on black.
 COLOURS = "#1a8a80 #d9730d #4f7fe0 #c9509b #7f9a1c #9468d6 #d2493f #2b9fc4 #a3804d #808a8f".split()  # noqa: SIM905
 DASHES = ["none", "7 3", "2 3"]
