@@ -30,7 +30,7 @@ def stored(kind, name="films"):
 
 
 def everything(name="films"):
-    return {kind: records for kind in kinds() if (records := stored(kind, name))}
+    return {kind: sorted(records, key=str) for kind in kinds() if (records := stored(kind, name))}
 
 
 def changes(report):

@@ -13,13 +13,19 @@ FIRST_LINE = re.compile(r"(?:[^\t]*\t){2} *\d+ *\t[^\t]+\t *(-1|[1-5]|not sure)(
 
 def claim(files: list[File], options: Options) -> Iterator[Reading]:
     for file in files:
-        if not file.sheet and FIRST_LINE.fullmatch(first_line(file)):
+        if not file.sheet and FIRST_LINE.fullmatch("\t".join(_fields(first_line(file)))):
             yield Reading(file, "survey answers in their older form", partial(_records, file))
+
+
+def _fields(line: str) -> list[str]:
+    """Quotes are part of a tag, unless the file quotes every field."""
+    line = line.rstrip()
+    return line[1:-1].replace('""', '"').split('"\t"') if line.startswith('"') else line.split("\t")
 
 
 def _records(file: File) -> Records:
     for line, text in filled_lines(file):
-        match text.rstrip().split("\t"):
+        match _fields(text):
             case [rater, _, item, tag, score]:
                 yield line, "answer", {"rater": rater, "item": item, "tag": tag, "score": score}
             case _:

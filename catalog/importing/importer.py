@@ -1,7 +1,8 @@
 """An import from start to end: understand the files, check every record, and only then write."""
 
-from collections.abc import Iterable
-from contextlib import ExitStack, closing
+import gc
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import asdict
 from typing import Any
 
@@ -25,6 +26,7 @@ def import_files(
 ) -> dict[str, Any]:
     """Returns the report. A `Refusal` leaves the collection as it was."""
     with ExitStack() as stack:
+        stack.enter_context(_lazy_garbage_collector())
         readings = understand(files, options, stack)
         if obstacle := obstacle_in(readings):
             raise Refusal(obstacle)
@@ -48,6 +50,17 @@ def import_files(
         "bad_rows": bad.first,
         "bad_row_count": bad.count,
     }
+
+
+@contextmanager
+def _lazy_garbage_collector() -> Iterator[None]:
+    """A batch is thousands of small objects with no cycles, which the collector would keep searching."""
+    usual = gc.get_threshold()
+    gc.set_threshold(100_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def obstacle_in(readings: list[Reading]) -> str:

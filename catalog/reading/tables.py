@@ -82,14 +82,19 @@ def _likeliest_delimiter(file: File) -> str:
         return ","
     import clevercsv
 
-    sample = "".join(islice(lines(file), ROWS_SEARCHED))[:20_000]
+    sample = "".join(islice(lines(file), ROWS_SEARCHED))[:20_000].replace("\0", "")
     dialect = clevercsv.Detector().detect(sample, delimiters=list(DELIMITERS))
     return dialect.delimiter if dialect and dialect.delimiter in DELIMITERS else ","
 
 
 def _rows(file: File, delimiter: str) -> Rows:
     rows = sheet_rows(file) if file.sheet else _delimited(lines(file), delimiter)
-    return ((line, cells) for line, cells in rows if any(map(str.strip, cells)))
+    return ((line, cells) for line, cells in rows if any(map(str.strip, cells)) and not _is_fence(cells))
+
+
+def _is_fence(cells: list[str] | Fault) -> bool:
+    """As around a table that was copied from a chat."""
+    return len(cells) == 1 and cells[0].startswith("```")
 
 
 def _delimited(text: Iterable[str], delimiter: str) -> Rows:

@@ -13,7 +13,7 @@ from pydantic import Field, field_validator
 from catalog.counts import recount_tags
 from catalog.models import Collection, ItemAutotag, ItemTag
 from catalog.names import fold
-from catalog.records.fields import LONGEST_TEXT, ItemId, Record, TagName, Text, integer_as_text
+from catalog.records.fields import LONGEST_TEXT, ItemId, Record, TagName, Text, Title, integer_as_text
 from catalog.records.kinds import ITEM_COLUMNS, Kind, register
 from catalog.records.lookups import autotag_pks, item_pks, tag_pks
 from catalog.records.upsert import Counts, Row, upsert_keys
@@ -26,7 +26,7 @@ Confidence = Annotated[float, Field(ge=0, le=1)]
 class ItemFields(Record):
     """What there is to know about an item. A text that is None was not given."""
 
-    title: Text | None = None
+    title: Title | None = None
     description: Text | None = None
     image_url: Text | None = None
     tags: list[TagName] = Field(default_factory=list, max_length=MOST_TAGS)
@@ -93,13 +93,14 @@ def write_items(collection: Collection, records: Sequence[ItemRecord]) -> Counts
     items = item_pks(collection, (record.id for record in records))
     tags = tag_pks(collection, (name for record in records for name in record.tags))
     autotags = autotag_pks(collection, (name for record in records for name in record.autotags))
+    all_new = len(written.added) == written.total
     uses = upsert_keys(
-        ItemTag.objects.all(),
+        ItemTag.objects.none() if all_new else ItemTag.objects.all(),
         ["item_id", "tag_id"],
         [{"item_id": items[record.id], "tag_id": tags[name]} for record in records for name in record.tags],
     )
     autotag_uses = upsert_keys(
-        ItemAutotag.objects.all(),
+        ItemAutotag.objects.none() if all_new else ItemAutotag.objects.all(),
         ["item_id", "autotag_id"],
         [
             {"item_id": items[record.id], "autotag_id": autotags[name], "confidence": confidence}

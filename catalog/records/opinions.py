@@ -41,7 +41,7 @@ def _raise_popularity(new_ratings: Counter[int]) -> None:
 
 
 def export_star_ratings(collection: Collection) -> Iterator[dict[str, Any]]:
-    rows = StarRating.objects.filter(item__collection=collection).order_by("pk")
+    rows = StarRating.objects.filter(item__collection=collection).order_by("item", "pk")
     for item, user, stars in rows.values_list("item__external_id", "user", "stars").iterator():
         yield {"item": item, "user": user, "stars": stars}
 
@@ -62,7 +62,7 @@ def _digest(text: str) -> str:
 
 
 def export_reviews(collection: Collection) -> Iterator[dict[str, Any]]:
-    rows = Review.objects.filter(item__collection=collection).order_by("pk")
+    rows = Review.objects.filter(item__collection=collection).order_by("item", "pk")
     for item, text in rows.values_list("item__external_id", "text").iterator():
         yield {"item": item, "text": text}
 

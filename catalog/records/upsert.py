@@ -6,14 +6,17 @@ from itertools import chain
 from operator import itemgetter
 from typing import Any
 
+import orjson
 from django.db import DEFAULT_DB_ALIAS, connections, models
+from django.db.models.expressions import RawSQL
 
 Row = dict[str, Any]
 Combine = Mapping[str, Callable[[Any, Any], Any]]
 
 VALUES_A_STATEMENT = 10_000  # SQLite allows 32,766
+NUMBERS = (models.IntegerField, models.FloatField, models.ForeignKey)
 # The database drivers take these fields' values as they are.
-PLAIN = (models.CharField, models.TextField, models.IntegerField, models.FloatField, models.ForeignKey)
+PLAIN = (models.CharField, models.TextField, *NUMBERS)
 
 
 @dataclass(frozen=True)
@@ -77,10 +80,12 @@ def upsert_keys(
 
 
 def where_in(stored: models.QuerySet[Any, Any], column: str, values: Iterable[Any]) -> Iterable[Any]:
-    """`filter(column__in=values)`, for any number of values."""
+    """`filter(column__in=values)`, for any number of texts or integers."""
     values = list(values)
     for start in range(0, len(values), VALUES_A_STATEMENT):
-        yield from stored.filter(**{f"{column}__in": values[start : start + VALUES_A_STATEMENT]}).order_by()
+        part = values[start : start + VALUES_A_STATEMENT]
+        # Given a list, Django inspects each value, which takes longer than the query.
+        yield from stored.filter(**{f"{column}__in": RawSQL(",".join(["%s"] * len(part)), part)}).order_by()
 
 
 def _insert(model: type[models.Model], rows: list[Row]) -> None:
@@ -99,6 +104,13 @@ def _insert(model: type[models.Model], rows: list[Row]) -> None:
             columns.append(_prepared(field, [row.get(name, default) for row in rows]))
     quote = connection.ops.quote_name
     head = f"INSERT INTO {quote(model._meta.db_table)} ({', '.join(quote(f.column) for f in fields)})"
+    if connection.vendor == "postgresql" and all(isinstance(f, NUMBERS) for f in fields):
+        # An array for each column is parsed much faster than a list of rows.
+        arrays = ", ".join(f"%s::{field.cast_db_type(connection)}[]" for field in fields)
+        with connection.cursor() as cursor:
+            literals = [f"{{{orjson.dumps(column).decode()[1:-1]}}}" for column in columns]
+            cursor.execute(f"{head} SELECT * FROM unnest({arrays}) ON CONFLICT DO NOTHING", literals)
+        return
     places = f"({','.join(['%s'] * len(fields))})"
     values, step = list(zip(*columns, strict=True)), VALUES_A_STATEMENT // len(fields)
     with connection.cursor() as cursor:

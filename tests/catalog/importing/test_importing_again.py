@@ -16,7 +16,7 @@ from catalog.reading.files import file_at
 from catalog.records.items import ItemRecord, save_items
 from catalog.records.upsert import Counts
 from catalog.tagging import add_tag
-from recommender.suggestions.feedback import give_verdict
+from recommender.suggestions.feedback import Verdict, give_verdict
 from tagsite.errors import NotReady, Refusal
 from tests.importing import ODD_TAGS, changes, everything, load, save, stored
 
@@ -83,8 +83,12 @@ def test_an_export_holds_what_people_did(tmp_path, collection, counted):
     load(save(tmp_path / "a.csv", "rater,item,tag,score\nann,1,a,4\nann,1,b,2\n"))
     tags.merge(collection.tags.named("a"), collection.tags.named("b"))
     tags.set_blocked(collection.tags.named("d"), True)
-    give_verdict(collection.items.with_id("2"), "b", True, "ann", "linear", 3)
-    give_verdict(collection.items.with_id("3"), "b", False, "ann", "", None)
+    give_verdict(
+        collection.items.with_id("2"), Verdict(tag="b", accepted=True, model="linear", version=3), "ann"
+    )
+    give_verdict(
+        collection.items.with_id("3"), Verdict(tag="b", accepted=False, model="linear", version=3), "ann"
+    )
     export_collection(collection, tmp_path / "out")
     load(tmp_path / "out", into="copy")
     assert everything("copy") == everything()
