@@ -84,5 +84,9 @@ def _listed(
     prediction = engine.predict(item_ids, tag_ids)
     answers = visible_answers(engine.collection, sees_raters=sees_raters, items={*item_ids}, tags={*tag_ids})
     figures = [rounded(each, len(items)) for each in (relevance, prediction.rating, prediction.disagreement)]
-    rows = zip(items, tags, zip(*figures, engine.bases(item_ids, tag_ids), strict=True), strict=True)
-    return [Listed(item, pk, name, *rest, answers.get((item.pk, pk))) for item, (pk, name), rest in rows]
+    return [
+        Listed(item, pk, name, strength, rating, disagreement, basis, answers.get((item.pk, pk)))
+        for item, (pk, name), strength, rating, disagreement, basis in zip(
+            items, tags, *figures, engine.bases(item_ids, tag_ids), strict=True
+        )
+    ]

@@ -71,11 +71,12 @@ def explorer(request: HttpRequest, collection: Collection) -> HttpResponse:
         context = {"collection": collection, "engine": engine, "text": text, "page": page, "files": FILES}
         return render(request, "recommender/genome/start.html", context)
     *earlier, step = read_steps(collection, request.GET.getlist("step"))
-    context = {"collection": collection, "typed": request.GET.get("tag")}
-    if context["typed"] and (tag := collection.tags.find(context["typed"])) and not tag.blocked:
+    typed = request.GET.get("tag")
+    if typed and (tag := collection.tags.find(typed)) and not tag.blocked:
         sign = LESS if request.GET.get("want") == "less" else MORE
         return redirect(request.path + address([*earlier, step.wishing(tag, sign)]))
-    return render(request, "recommender/genome/explore.html", context | _explored(engine, earlier, step))
+    context = {"collection": collection, "typed": typed, **_explored(engine, earlier, step)}
+    return render(request, "recommender/genome/explore.html", context)
 
 
 def _explored(engine: Engine, earlier: list[Step], step: Step) -> dict[str, Any]:
