@@ -23,7 +23,7 @@ LIST_LITERAL = re.compile(r"""\[\s*(["'].*["']\s*)?\]""", re.DOTALL)
 
 def separator_of(where: str, cells: Iterable[tuple[int, str]]) -> str:
     """For a whole column, so that a cell with one tag such as `Beuys, Joseph` stays whole."""
-    counts, first = dict.fromkeys(SEPARATORS, 0), {}
+    counts, first = dict.fromkeys(SEPARATORS, 0), dict[str, int]()
     for line, cell in cells:
         if mark := next((mark for mark in SEPARATORS if mark in cell), None):
             counts[mark] += 1

@@ -103,7 +103,7 @@ def _insert(model: type[models.Model], rows: list[Row]) -> None:
         else:
             columns.append(_prepared(field, [row.get(name, default) for row in rows]))
     quote = connection.ops.quote_name
-    head = f"INSERT INTO {quote(model._meta.db_table)} ({', '.join(quote(f.column) for f in fields)})"
+    head = f"INSERT INTO {quote(model._meta.db_table)} ({', '.join(quote(str(f.column)) for f in fields)})"
     if connection.vendor == "postgresql" and all(isinstance(f, NUMBERS) for f in fields):
         # An array for each column is parsed much faster than a list of rows.
         arrays = ", ".join(f"%s::{field.cast_db_type(connection)}[]" for field in fields)
@@ -127,7 +127,8 @@ def _update(model: type[models.Model], changes: dict[Any, Row]) -> None:
     for field in meta.concrete_fields:
         values = {pk: change[field.attname] for pk, change in changes.items() if field.attname in change}
         if values:
-            sql = f"UPDATE {quote(meta.db_table)} SET {quote(field.column)} = %s WHERE {meta.pk.column} = %s"
+            column = quote(str(field.column))
+            sql = f"UPDATE {quote(meta.db_table)} SET {column} = %s WHERE {meta.pk.column} = %s"
             with connection.cursor() as cursor:
                 cursor.executemany(sql, list(zip(_prepared(field, [*values.values()]), values, strict=True)))
 

@@ -31,7 +31,7 @@ class SeveralFilesField(forms.FileField):
 
 
 class UploadForm(forms.Form):
-    files = SeveralFilesField(
+    files = SeveralFilesField(  # type: ignore[assignment]
         max_length=200, help_text="CSV, TSV, xlsx, JSON Lines or a zip archive. You see a preview first."
     )
 
