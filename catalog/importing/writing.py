@@ -1,6 +1,8 @@
 """Stores checked records in short transactions, any of which can be repeated."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import orjson
 from django.db import connection, transaction
@@ -35,6 +37,21 @@ class Turns:
         self.version = version
 
 
+@contextmanager
+def _without_memory_map() -> Iterator[None]:
+    """Every page of SQLite's file that was touched would count towards the process's memory."""
+    if connection.vendor != "sqlite":
+        yield
+        return
+    (usual,) = connection.cursor().execute("PRAGMA mmap_size").fetchone()
+    connection.cursor().execute("PRAGMA mmap_size=0")
+    try:
+        yield
+    finally:
+        connection.cursor().execute(f"PRAGMA mmap_size={usual}")
+
+
+@_without_memory_map()
 def write(collection: Collection, spool: Spool, step: Step) -> dict[str, Counts]:
     row = Collection.objects.filter(pk=collection.pk)
     row.update(import_unfinished=True)
@@ -68,7 +85,8 @@ def write(collection: Collection, spool: Spool, step: Step) -> dict[str, Counts]
 def _analyse() -> None:
     with connection.cursor() as cursor:
         if connection.vendor == "sqlite":
-            cursor.execute("PRAGMA analysis_limit=2000")
+            # With a small sample, every collection would look small.
+            cursor.execute("PRAGMA analysis_limit=1000000")
             cursor.execute("ANALYZE")
         else:
             cursor.execute(f"ANALYZE {', '.join(connection.introspection.django_table_names(True))}")
