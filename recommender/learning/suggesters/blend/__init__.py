@@ -15,6 +15,7 @@ from recommender.learning.suggesters.blend.reranker import NUMPY, logits
 from recommender.learning.suggesters.blend.words import Vocabulary
 from recommender.learning.suggesters.matrices import sigmoid
 
+AT_ONCE = 32  # items in the reranker, whose layers then stay in the processor's cache
 FALL_OFF = 30  # How fast scores fall below the weakest candidate's, by rough score.
 
 
@@ -29,7 +30,7 @@ class BlendParams(Params):
         14, ge=1, le=200, description="How often each set network sees the items."
     )
     queries: int = Field(
-        40_000, ge=100, le=200_000, description="The most held-out queries that the reranker learns from."
+        40_000, ge=100, le=100_000, description="The most held-out queries that the reranker learns from."
     )
 
 
@@ -49,14 +50,17 @@ class Blend(Suggester):
 
     def score(self, items: Items) -> np.ndarray:
         """The chance that an item which lacks some of its tags lacks this one."""
-        if not len(items):
-            return np.zeros(items.tags.shape, dtype=np.float32)
-        (about_tags, about_neighbours, links, candidates), scores = self.stage.gather(
-            self.vocabulary.extend(items)
-        )
-        chances = sigmoid(
-            logits(NUMPY, self.reranker, about_tags, about_neighbours, links.astype(np.float32))
-        )
+        items = self.vocabulary.extend(items)
+        scores = self.stage.linear.score(items)
+        for start in range(0, len(items), AT_ONCE):
+            self._rerank(items, start, scores[start : start + AT_ONCE])
+        return scores
+
+    def _rerank(self, items: Items, start: int, scores: np.ndarray) -> None:
+        """Turns the linear scores of the items from `start` into the answer, in place."""
+        about_tags, about_neighbours, links, candidates = self.stage.gather(items, start, scores)
+        odds = logits(NUMPY, self.reranker, about_tags, about_neighbours, links.astype(np.float32))
+        chances = sigmoid(odds)
         # The other tags follow the candidates, in the order of their rough scores.
         scores -= about_tags[:, ROUGH].min(axis=1, keepdims=True)
         np.minimum(scores, 0, out=scores)
@@ -64,7 +68,6 @@ class Blend(Suggester):
         scores += 1
         np.divide(chances.min(axis=1, keepdims=True), scores, out=scores)
         scores[np.arange(len(scores))[:, None], candidates] = chances
-        return scores
 
     def save(self) -> State:
         state = nest("vocabulary", self.vocabulary.save()) | nest("reranker", self.reranker)

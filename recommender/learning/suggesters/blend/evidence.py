@@ -44,19 +44,21 @@ class FirstStage:
     pairs: Pairs
     names: Names
 
-    def gather(self, items: Items) -> tuple[Evidence, np.ndarray]:
-        """The evidence, and the rough scores of all tags by which the candidates were chosen."""
-        count, width = len(items), min(CANDIDATES, items.tags.shape[1])
+    def gather(self, items: Items, start: int, scores: np.ndarray) -> Evidence:
+        """About the items from `start`, given their linear scores.
+
+        Overwrites these with the rough scores by which the candidates were chosen.
+        """
+        count, width = len(scores), min(CANDIDATES, items.tags.shape[1])
         evidence = Evidence(
             np.zeros((count, TAG_FEATURES, width), dtype=np.float32),
             np.zeros((count, NEIGHBOUR_FEATURES, NEIGHBOURS), dtype=np.float32),
             np.zeros((count, NEIGHBOURS, width), dtype=bool),
             np.zeros((count, width), dtype=np.intp),
         )
-        scores = self.linear.score(items)
         for row, own in enumerate(zip(*evidence, strict=True)):
-            scores[row] = self._gather_one(query(items, row), scores[row], Evidence(*own))
-        return evidence, scores
+            scores[row] = self._gather_one(query(items, start + row), scores[row], Evidence(*own))
+        return evidence
 
     def _gather_one(self, item: Query, linear: np.ndarray, out: Evidence) -> np.ndarray:
         held = item.columns[: item.tag_count]

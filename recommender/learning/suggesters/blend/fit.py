@@ -40,6 +40,7 @@ def fit_blend(corpus: Corpus, params: BlendParams, progress: Progress) -> Blend:
         lessons += _lessons(stage, items, owners, rng, part.part(0.75, 1))
 
     *evidence, labels, owners = map(np.concatenate, zip(*lessons, strict=True))
+    del lessons, stage  # They hold half of the memory.
     reranker = fit_reranker(Evidence(*evidence), labels, owners, rng, progress.part(0.75, 0.95))
     stage = _first_stage(items, Network.average(networks), names, rng, progress.part(0.95, 1))
     return Blend(vocabulary, stage, reranker)
@@ -66,12 +67,12 @@ def _lessons(
     stage: FirstStage, items: Items, owners: np.ndarray, rng: np.random.Generator, progress: Progress
 ) -> list[tuple[np.ndarray, ...]]:
     """Batches of evidence about queries made from the items in `owners`, with the right answers."""
-    lessons, size = [], batch_size(items.tags.shape[1])
+    lessons, size = [], min(500, batch_size(items.tags.shape[1]))
     for start in range(0, len(owners), size):
         progress.step(start / len(owners), "Asking about held-out items")
         rows = owners[start : start + size]
         queries, withheld = _withhold(items.take(rows), rng)
-        evidence, _ = stage.gather(queries)
+        evidence = stage.gather(queries, 0, stage.linear.score(queries))
         # That a tag which this stage never saw has a column at all gives away that a held-out item has it.
         answers = withheld.astype(bool).toarray() & (stage.pairs.uses[: withheld.shape[1]] > SHRINKAGE)
         labels = np.take_along_axis(answers, evidence.candidates, axis=1)

@@ -35,6 +35,7 @@ def logits(xp: Any, weights: Mapping[str, Any], about_tags: Any, about_neighbour
     def votes(name: str, about: Any) -> Any:
         """Each head weighs the neighbours in its own way, and they vote for their tags."""
         say = xp.exp(8 * xp.tanh(layer(name, about)))
+        # The root spreads out small shares, and the factor brings them to the other features' range.
         return xp.sqrt(say @ links * (25 / say.sum(-1, keepdims=True)) + 2e-3)
 
     tags = expand(xp, about_tags) * weights["tag_scale"] + weights["tag_shift"]

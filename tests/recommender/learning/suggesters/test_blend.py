@@ -13,7 +13,7 @@ from recommender.learning.suggesters.blend.evidence import CANDIDATES, LINEAR, T
 from recommender.learning.suggesters.blend.neighbours import NEIGHBOUR_FEATURES, NEIGHBOURS
 from recommender.learning.suggesters.blend.reranker import NUMPY, logits
 from recommender.learning.suggesters.blend.reranker_fit import fit_reranker
-from recommender.learning.suggesters.ranking import best, strike_out
+from recommender.learning.suggesters.ranking import best
 
 QUICK = {"folds": 2, "width": 16, "epochs": 3, "queries": 1500}
 NAMES = [f"thing{n}" for n in range(100)]
@@ -57,9 +57,20 @@ def test_every_tag_has_a_probability_and_a_place_beyond_the_candidates(titled, t
     items = untagged(topics, "thing7\n")
     scores = titled.score(items)
     assert ((scores > 0) & (scores <= 1)).all()
-    strike_out(scores, items.tags)
-    candidates = titled.stage.gather(titled.vocabulary.extend(items))[0].candidates[0]
+    items = titled.vocabulary.extend(items)
+    candidates = titled.stage.gather(items, 0, titled.stage.linear.score(items)).candidates[0]
     assert set(best(scores, CANDIDATES)[0][0]) == set(candidates)
+
+
+def test_a_long_batch_scores_as_its_items_do_alone(titled, topics):
+    texts = [f"{name}\n" for name in NAMES[:70]]
+    alone = np.vstack([titled.score(untagged(topics, text)) for text in texts])
+    np.testing.assert_allclose(titled.score(untagged(topics, *texts)), alone, atol=1e-4)
+
+
+def test_names_need_have_no_words(topics, train):
+    items = replace(topics.items([[1, 1], [1, 0]], [[1], [0]]), texts=["…\n", "?\n"])
+    assert np.isfinite(train(Blend, Corpus(items, ["!", "★"], ["?"]), **QUICK).score(items)).all()
 
 
 def test_serves_texts_without_torch(titled, tmp_path):
