@@ -12,7 +12,7 @@ from scipy.sparse import csr_array, diags_array, hstack
 
 from recommender.learning.progress import Progress
 from recommender.learning.relevance.evidence import Evidence
-from recommender.learning.relevance.paper_features import MOST_STEMS, PaperFeatures
+from recommender.learning.relevance.paper_features import MOST_STEMS, PaperFeatures, text_lsi
 from recommender.learning.relevance.tables import Table, expanded
 from recommender.learning.relevance.vectors import (
     binary,
@@ -49,6 +49,7 @@ class ExtendedFeatures:
         self,
         evidence: Evidence,
         reviews: WordCounts,
+        descriptions: WordCounts,
         paper: PaperFeatures,
         encoded: np.ndarray | None,
         progress: Progress,
@@ -62,9 +63,9 @@ class ExtendedFeatures:
         progress.step(0, "Relating tags to each other")
         self._add_tags(evidence, paper)
         self._add_stars(evidence, paper)
-        self._add_reviews(reviews, paper)
+        self._add_reviews(reviews)
         progress.step(0.3, "Relating tags to titles and descriptions")
-        mentioned = self._add_details(evidence, progress.part(0.3, 0.5))
+        mentioned = self._add_details(evidence, descriptions, progress.part(0.3, 0.5))
         self._add_credits(evidence)
         if encoded is not None:
             progress.step(0.8, "Relating tags to the meaning of texts")
@@ -107,21 +108,18 @@ class ExtendedFeatures:
         self.views["stars/item.audience"] = paper.by_stars
         self._view("stars", "average", _bumps(averages, 10))
 
-    def _add_reviews(self, reviews: WordCounts, paper: PaperFeatures) -> None:
-        self.tables["reviews/mentions"] = paper.tables["text_freq_stemmed"]
-        self.tables["reviews/lsi"] = paper.tables["text_lsi_sim"]
+    def _add_reviews(self, reviews: WordCounts) -> None:
+        self.tables["reviews/mentions"] = Table.of_sparse(logged(reviews.stemmed_mentions))
+        self.tables["reviews/lsi"] = text_lsi(reviews)
         self._of_items("reviews/item_words", np.log1p(reviews.stems.sum(axis=1)))
         self._of_tags("reviews/tag_mentions", np.log1p(reviews.stemmed_mentions.sum(axis=0)))
 
-    def _add_details(self, evidence: Evidence, progress: Progress) -> csr_array:
+    def _add_details(self, evidence: Evidence, body: WordCounts, progress: Progress) -> csr_array:
         """Returns which tags each item's own texts mention."""
         headings = map(
             " ".join, zip(evidence.titles, _autotag_lists(evidence), _credits(evidence), strict=True)
         )
-        heading = count_words(enumerate(headings), self.items, evidence.tag_names, progress.part(0, 0.3))
-        body = count_words(
-            enumerate(evidence.descriptions), self.items, evidence.tag_names, progress.part(0.3, 1)
-        )
+        heading = count_words(enumerate(headings), self.items, evidence.tag_names, progress)
         in_body = binary(body.stemmed_mentions)
         mentioned = binary(in_body + heading.stemmed_mentions)
         named = np.unique(body.tag_stems.indices)
@@ -168,9 +166,9 @@ class ExtendedFeatures:
         axes = main_axes(np.vstack([texts, names, names]), TEXT_RANK)
         texts, names = compact(texts @ axes), unit_rows(names @ axes)
         of_tags = self.distinctive @ names
-        alike = neighbours(
-            names, np.r_[most_held(self.applied + mentioned, MOST_CANDIDATES), self.tags - 1], NEAREST
-        )
+        # With the blank tag, there is always a candidate.
+        in_use = np.r_[most_held(self.applied + mentioned, MOST_CANDIDATES), self.tags - 1]
+        alike = neighbours(names, in_use, NEAREST)
         similar = alike.power(2)
         name_to_tags = cosines_without(of_tags, self.distinctive, names, names)
         by_tags, by_name = name_to_tags.terms[0]

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
+from scipy.sparse import eye_array
 
 from recommender.learning.model import NotEnoughData, State
 from recommender.learning.packing import nest, pack_json, unnest, unpack_json
@@ -77,13 +79,22 @@ def compute_features(
         embed(texts_to_encode(evidence), *encoders, cache, progress.part(0, share)) if encoders else None
     )
     progress = progress.part(share, 1)
-    reviews = count_words(evidence.reviews, items + 1, evidence.tag_names, progress.part(0, 0.4))
-    paper = paper_features(evidence, reviews, progress.part(0.4, 0.6))
+    reviews, descriptions, both = _read_texts(evidence, progress.part(0, 0.4))
+    paper = paper_features(evidence, both, progress.part(0.4, 0.6))
     tables, views = dict(paper.tables), {}
     if any(need.extended for need in needs):
-        extended = ExtendedFeatures(evidence, reviews, paper, vectors, progress.part(0.6, 1))
+        extended = ExtendedFeatures(evidence, reviews, descriptions, paper, vectors, progress.part(0.6, 1))
         tables, views = tables | extended.tables, extended.views
     return Features(items, tags, _absent(evidence, reviews), tables, views)
+
+
+def _read_texts(evidence: Evidence, progress: Progress) -> list[WordCounts]:
+    """The words of the reviews, of the descriptions, and of both, in one vocabulary."""
+    items = len(evidence.descriptions)
+    texts = chain(evidence.reviews, enumerate(evidence.descriptions, start=items))
+    counts = count_words(texts, 2 * items, evidence.tag_names, progress)
+    upper, lower = (eye_array(items, 2 * items, k=start, dtype="f4", format="csr") for start in (0, items))
+    return [counts.regrouped(groups) for groups in (upper, lower, upper + lower)]
 
 
 def _absent(evidence: Evidence, reviews: WordCounts) -> list[str]:

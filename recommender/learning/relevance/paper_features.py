@@ -48,21 +48,22 @@ class PaperFeatures:
     by_stars: np.ndarray  # a vector an item
 
 
-def paper_features(evidence: Evidence, reviews: WordCounts, progress: Progress) -> PaperFeatures:
+def paper_features(evidence: Evidence, texts: WordCounts, progress: Progress) -> PaperFeatures:
+    """`texts` are the reviews, with an item's description as one more."""
     applied = binary(evidence.applications)
     progress.step(0, "Comparing items by their tags")
     tag_similarity = _tag_lsi(evidence.applications)
-    progress.step(0.2, "Comparing items by their reviews")
-    by_reviews, tags_by_reviews = text_lsi(reviews, TEXT_RANK)
+    progress.step(0.2, "Comparing items by their texts")
+    text_similarity = text_lsi(texts)
     progress.step(0.6, "Comparing items by their star ratings")
     stars = unit_rows(evidence.stars)
     by_stars = centred(stars @ main_axes(stars, STAR_RANK), applied.sum(axis=1))
     tables = {
         "tag_applied": Table.of_sparse(applied),
         "tag_lsi_sim": tag_similarity,
-        "text_freq": Table.of_sparse(logged(reviews.mentions)),
-        "text_freq_stemmed": Table.of_sparse(logged(reviews.stemmed_mentions)),
-        "text_lsi_sim": Table.product(by_reviews, tags_by_reviews),
+        "text_freq": Table.of_sparse(logged(texts.mentions)),
+        "text_freq_stemmed": Table.of_sparse(logged(texts.stemmed_mentions)),
+        "text_lsi_sim": text_similarity,
         "avg_rating": Table.of_items(_average_stars(evidence), applied.shape[1]),
         "rating_sim": centroid_similarity(by_stars, applied),
     }
@@ -82,13 +83,13 @@ def _tag_lsi(applications: csr_array) -> Table:
     return cosines_without(items, documents, axes, tags)
 
 
-def text_lsi(counts: WordCounts, rank: int) -> tuple[np.ndarray, np.ndarray]:
-    """Items and tags in one space, `compact`. A tag is a query made of its words."""
+def text_lsi(counts: WordCounts) -> Table:
+    """A tag is a query made of its words."""
     common = most_held(counts.stems, MOST_STEMS)
     documents = tf_idf(counts.stems[:, common])
-    axes = main_axes(documents, rank)
+    axes = main_axes(documents, TEXT_RANK)
     queries = counts.tag_stems[:, common] @ (unit_rows(axes) * rarity(documents)[:, None])
-    return compact(documents @ axes), compact(queries)
+    return Table.product(compact(documents @ axes), compact(queries))
 
 
 def _stated_average(extra: Mapping[str, Any]) -> float:

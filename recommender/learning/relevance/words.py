@@ -25,6 +25,12 @@ class WordCounts:
     stems: csr_array  # items by stems
     tag_stems: csr_array  # tags by the same stems
 
+    def regrouped(self, groups: csr_array) -> "WordCounts":
+        """A row of the result is the sum of the rows that a row of `groups` marks."""
+        return WordCounts(
+            groups @ self.mentions, groups @ self.stemmed_mentions, groups @ self.stems, self.tag_stems
+        )
+
 
 class _Vocabulary:
     def __init__(self) -> None:
