@@ -67,6 +67,8 @@ def write(collection: Collection, spool: Spool, step: Step) -> dict[str, Counts]
             records = models.validate_python([orjson.loads(record) for record in batch])
             turns.wait()
             with transaction.atomic():
+                if connection.vendor == "postgresql":  # which would scan all items to find a batch's
+                    connection.cursor().execute("SET LOCAL enable_seqscan = off; SET LOCAL jit = off")
                 counts[name] += kind.write(collection, records)
             done += len(batch)
             # A planner that takes a table for small scans it, for every batch.
