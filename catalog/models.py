@@ -200,8 +200,10 @@ class ItemTagQuerySet(models.QuerySet["ItemTag"]):
 
 
 class ItemTag(models.Model):
-    item = models.ForeignKey(Item, models.CASCADE, "user_tags", db_index=False)
-    tag = models.ForeignKey(Tag, models.CASCADE, "uses")
+    # Postgres checks foreign keys row by row, which would be most of a large import. Django does the
+    # cascading, ids are never reused, and every reader joins, so a row orphaned in a race is never seen.
+    item = models.ForeignKey(Item, models.CASCADE, "user_tags", db_index=False, db_constraint=False)
+    tag = models.ForeignKey(Tag, models.CASCADE, "uses", db_constraint=False)
     count = models.PositiveIntegerField(default=1)  # never below the number of known applications
 
     objects = ItemTagQuerySet.as_manager()
@@ -233,8 +235,9 @@ class ItemAutotagQuerySet(models.QuerySet["ItemAutotag"]):
 
 
 class ItemAutotag(models.Model):
-    item = models.ForeignKey(Item, models.CASCADE, "autotags", db_index=False)
-    autotag = models.ForeignKey(Autotag, models.CASCADE, "uses")
+    # Unchecked keys, as for ItemTag.
+    item = models.ForeignKey(Item, models.CASCADE, "autotags", db_index=False, db_constraint=False)
+    autotag = models.ForeignKey(Autotag, models.CASCADE, "uses", db_constraint=False)
     confidence = models.FloatField(default=1.0)
 
     objects = ItemAutotagQuerySet.as_manager()

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from recommender.models import ModelSettings, ModelVersion, Run
+from recommender.reports import frozen
 from recommender.runs.queueing import send
 from recommender.training import training_run
 from recommender.versions import files
@@ -33,9 +34,7 @@ def delete_stray_files() -> None:
             default_storage.delete(path)
     for folder in _listing("runs")[0]:
         if folder.isdecimal() and not Run.objects.active().filter(pk=folder).exists():
-            for name in _listing(f"runs/{folder}")[1]:
-                default_storage.delete(f"runs/{folder}/{name}")
-            default_storage.delete(f"runs/{folder}")
+            frozen.discard(int(folder))
 
 
 def _listing(folder: str) -> tuple[list[str], list[str]]:

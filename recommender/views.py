@@ -5,6 +5,7 @@ from django.views.decorators.http import require_GET
 from catalog.access import for_viewers
 from catalog.models import Collection
 from recommender.learning.registry import MODELS, SUGGESTERS
+from recommender.relevance.engine import relevance_models
 from recommender.suggestions.engine import suggesters
 from recommender.suggestions.feedback import acceptance
 
@@ -24,7 +25,9 @@ def models(request: HttpRequest, collection: Collection) -> HttpResponse:
             }
             for name, entry in MODELS.items()
         ],
-        "answering": next(iter(suggesters.trained_names(collection)), None),
+        "answering": [
+            name for family in (suggesters, relevance_models) for name in family.trained_names(collection)[:1]
+        ],
         "acceptance": acceptance(collection),
         "runs": collection.runs.top_level().brief()[:8] if request.user.is_staff else [],
     }

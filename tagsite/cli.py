@@ -18,9 +18,10 @@ usage: tagsite COMMAND [--help]
   export_genome  Write every item's relevance for every surveyed tag
   disagreement   Show how far raters disagree
   create_token   Make a token for the API
-  prepare        Set up the database, the first admin and the first data
+  prepare        Load the sample or your own data, and train the first models
   web, worker, scheduler
                  The three parts of `serve`, to run apart
+  is_listening   Check that a worker or the scheduler is alive
 
 `tagsite help` also lists Django's commands, such as createsuperuser and changepassword.
 """

@@ -19,6 +19,11 @@ def as_text(cell: Any) -> Any:
     return cell
 
 
+def unguarded(cell: str) -> str:
+    """Undoes `as_text`."""
+    return cell[1:] if cell[:1] == "'" and as_text(cell[1:]) == cell else cell
+
+
 def csv_chunks(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> Iterator[str]:
     remaining = chain([header], rows)
     while batch := list(islice(remaining, 2000)):

@@ -11,7 +11,7 @@ from catalog.names import fold
 from catalog.reading.files import File
 from catalog.reading.text import LONGEST_LINE, Fault, lines
 from catalog.reading.workbooks import sheet_rows
-from tagsite.downloads import as_text
+from tagsite.downloads import unguarded
 
 DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 ROWS_SEARCHED = 50
@@ -37,7 +37,11 @@ class Table:
         return f"{how}header on line {self.header_line}"
 
     def rows(self) -> Rows:
-        """Each as long as the header."""
+        """Each as long as the header, and without the apostrophes that our own downloads add."""
+        for line, cells in self.rows_as_written():
+            yield line, cells if isinstance(cells, Fault) else list(map(unguarded, cells))
+
+    def rows_as_written(self) -> Rows:
         width = len(self.header)
         for line, cells in _rows(self.file, self.delimiter):
             if line <= self.header_line or cells == self.header:  # joined files repeat their header
@@ -110,8 +114,4 @@ def _delimited(text: Iterable[str], delimiter: str) -> Rows:
         except csv.Error as error:
             yield line, Fault(f"a quote is out of place or never closed ({error})")
         else:
-            # Our own downloads put an apostrophe before what a spreadsheet would run.
-            yield (
-                line,
-                [cell[1:] if cell[:1] == "'" and as_text(cell[1:]) == cell else cell for cell in cells],
-            )
+            yield line, cells

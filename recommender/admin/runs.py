@@ -21,6 +21,7 @@ from recommender.training import training_run
 from tagsite.admin_pages import admin_page
 from tagsite.charts import Chart, Series
 
+PARTS_SHOWN = 30
 MODEL_CHOICES = [
     (heading, [(name, f"{name}: {entry.summary}") for name, entry in family.items()])
     for heading, family in [("Tag suggestion", SUGGESTERS), ("Tag relevance", RELEVANCE_MODELS)]
@@ -82,11 +83,11 @@ class RunAdmin(admin.ModelAdmin):
             run=run,
             may_cancel=may_cancel,
             result_template=JOBS[run.kind].result_template,
-            charts=[_curve(name, points) for name, points in run.curves.items()],
-            children=run.children.brief().order_by("pk"),
+            charts=[_curve(run, name, points) for name, points in run.curves.items()],
+            children=run.children.brief().active().order_by("-state", "pk")[:PARTS_SHOWN],
         )
 
 
-def _curve(name: str, points: list[list[float]]) -> Chart:
+def _curve(run: Run, name: str, points: list[list[float]]) -> Chart:
     xs, ys = zip(*points, strict=True)
-    return Chart(name.capitalize(), "step", name, [Series(name, xs, ys)])
+    return Chart(name.capitalize(), JOBS[run.kind].curves_by, name, [Series(name, xs, ys)])

@@ -13,6 +13,7 @@ from catalog.records.kinds import kinds
 from recommender.relevance.engine import Engine
 from recommender.relevance.listings import rounded
 from recommender.relevance.pairs import predict_named
+from tagsite.downloads import unguarded
 from tagsite.errors import Refusal
 
 ROWS_AT_ONCE = 100_000
@@ -40,7 +41,7 @@ class PairFile:
         """The header first."""
         added = ["rating", "relevance", *(["disagreement", "basis"] if details else [])]
         yield [f"given_{name}" if name in added else name for name in self.table.header] + added
-        remaining = self.table.rows()
+        remaining = self.table.rows_as_written()
         while batch := list(islice(remaining, ROWS_AT_ONCE)):
             columns = self._predicted(engine, batch)
             yield from ([*row, *more] for (_, row), *more in zip(batch, *columns[: len(added)], strict=True))
@@ -53,7 +54,7 @@ class PairFile:
             if isinstance(cells, Fault):
                 raise Refusal(f"{place_of(at)}: {cells}.")
         items, tags, raters = (
-            [cells[self.place[field]].strip() for _, cells in batch] if field in self.place else []
+            [unguarded(cells[self.place[field]]).strip() for _, cells in batch] if field in self.place else []
             for field in FIELDS
         )
         found = predict_named(engine, items, tags, raters or [""] * len(batch), place_of)

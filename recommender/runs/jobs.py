@@ -14,6 +14,7 @@ class Job:
     path: str
     label: str
     result_template: str = ""  # shown on the run's page once it has ended
+    curves_by: str = "epoch"
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,6 @@ JOBS = {
     "evaluate": Job("recommender.reports.job:evaluate", "Evaluate", "recommender/evaluated.html"),
     "evaluate-suggester": Job("recommender.reports.suggestion.job:try_suggester", "Test"),
     "evaluate-fold": Job("recommender.reports.relevance.job:try_fold", "Fold of"),
-    "tune": Job("recommender.tuning.job:tune", "Tune", "recommender/tuned.html"),
+    "tune": Job("recommender.tuning.job:tune", "Tune", "recommender/tuned.html", curves_by="trial"),
     "tune-fold": Job("recommender.tuning.trials:try_fold", "Trial fold of"),
 }

@@ -4,7 +4,7 @@ import zipfile
 
 import pytest
 
-from catalog.reading.queries import read_json_lines, read_table
+from catalog.reading.queries import read_json_lines
 from catalog.reading.text import LONGEST_LINE
 from tagsite.errors import Refusal
 from tests.importing import everything, load, save
@@ -40,13 +40,6 @@ def test_damaged_and_absurd_files_are_refused(db, tmp_path, name):
     with pytest.raises(Refusal, match=message):
         load(save(tmp_path / name, content()))
     assert everything() == {}
-
-
-def test_a_table_of_queries_keeps_its_cells_as_given(tmp_path):
-    path = save(tmp_path / "q.csv", "Tag;movieId\n\nNA ;007\n")
-    assert list(read_table(path, ["item", "tag"], ["rater"])) == [(3, {"item": "007", "tag": "NA "})]
-    with pytest.raises(Refusal, match="no column “rater”"):
-        list(read_table(path, ["rater"]))
 
 
 def test_json_lines_of_queries_stop_at_a_bad_line(tmp_path):

@@ -44,6 +44,11 @@ def test_predict_prints_the_same_rows_with_tags_as_given(trained, predict, monke
     )
 
 
+def test_a_guarded_tag_is_found_and_stays_guarded(collection, trained, predict):
+    collection.tags.create(name="=1+1")
+    assert predict("item,tag\n4,'=1+1\n")[0][1][:2] == ["4", "'=1+1"]
+
+
 def test_predict_reads_files_as_people_save_them(trained, predict, tmp_path):
     clean = predict("item,tag\n1,mafia\n")[0][1]
     assert predict("My pairs\r\n\r\nMovie ID;Tag\r\n1;mafia\r\n", encoding="utf-16")[0][1] == clean

@@ -1,0 +1,120 @@
+"""Our models and API beside Omikuji, Annif and the plain implementations, in one run."""
+
+import json
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+from sklearn.preprocessing import MultiLabelBinarizer
+
+from benchmarks.load import Load, load
+from benchmarks.measuring import heading, row, timed
+from benchmarks.peers.annif import serve_annif
+from benchmarks.peers.data import read_items, withhold
+from benchmarks.peers.omikuji import time_omikuji
+from recommender.learning.progress import Progress
+from recommender.learning.registry import SUGGESTERS
+from recommender.learning.suggesters.base import Corpus, Items, Suggester
+from recommender.learning.suggesters.ranking import batch_size, best, strike_out
+from tests.site import Site
+
+SECONDS = 10
+
+
+def models(dataset: Path) -> None:
+    from benchmarks.plain import PlainHybrid, PlainNeuMF
+
+    heading(f"Models on {dataset.name}")
+    corpus, queries = _arrays(dataset)
+    omikuji = time_omikuji(dataset)
+    row("Omikuji", f"fit {omikuji['fit_seconds']:.2f} s; {omikuji['items_per_second']:,.0f} items a second")
+    for name in ("linear", "blend"):
+        seconds, model = _fit(name, corpus)
+        rate = len(queries) / min(timed(lambda model=model: _rank(model, queries))[0] for _ in range(3))
+        row(f"Fit `{name}`", f"{seconds:.2f} s, {omikuji['fit_seconds'] / seconds:.1f}× Omikuji's speed")
+        row(
+            f"Batch `{name}`",
+            f"{rate:,.0f} items a second, {rate / omikuji['items_per_second']:.1f}× Omikuji",
+        )
+    _compare("Fit `hybrid`", _fit("hybrid", corpus)[0], timed(lambda: PlainHybrid(corpus.items))[0])
+
+    plain = PlainNeuMF(corpus.items)
+    seconds, model = _fit("neumf", corpus, preset="thesis", epochs=1)
+    _compare("`neumf`, the thesis's preset: a whole one-epoch fit", seconds, timed(plain.epoch)[0])
+    theirs = timed(lambda: plain.score(np.arange(len(queries))))[0]
+    _compare(f"`neumf`: rank {len(queries):,} items", timed(lambda: _rank(model, queries))[0], theirs)
+
+
+def _compare(work: str, ours: float, plain: float) -> None:
+    row(work, f"{ours:.2f} s against a plain {plain:.2f} s: {plain / ours:.1f}×")
+
+
+def _queries(dataset: Path) -> list[dict[str, Any]]:
+    return [{**item, "tags": withhold(item["tags"], 0.5)[0]} for item in read_items(dataset, "test")]
+
+
+def _arrays(dataset: Path) -> tuple[Corpus, Items]:
+    train = read_items(dataset, "train")
+    records = train + _queries(dataset)
+    coders = {field: MultiLabelBinarizer(sparse_output=True) for field in ("tags", "autotags")}
+    tags, autotags = (
+        csr_array(coder.fit_transform([record[field] for record in records]), dtype=np.float32)
+        for field, coder in coders.items()
+    )
+    items, rows = Items(tags, autotags, [""] * len(records)), np.arange(len(records))
+    names = [list(coder.classes_) for coder in coders.values()]
+    return Corpus(items.take(rows[: len(train)]), *names), items.take(rows[len(train) :])
+
+
+def _fit(name: str, corpus: Corpus, **params: Any) -> tuple[float, Suggester]:
+    model_class = SUGGESTERS[name].model_class()
+    settings = model_class.params_type(**params)
+    # A small fit first, so that importing its libraries is not timed, as it is not for the peers.
+    model_class.train(
+        Corpus(corpus.items.take(np.arange(100)), corpus.tag_names, corpus.autotag_names),
+        settings,
+        Progress(),
+    )
+    return timed(lambda: model_class.train(corpus, settings, Progress()))
+
+
+def _rank(model: Suggester, queries: Items) -> None:
+    size = batch_size(queries.tags.shape[1])
+    for start in range(0, len(queries), size):
+        batch = queries.take(np.arange(start, min(start + size, len(queries))))
+        scores = model.score(batch)
+        strike_out(scores, batch.tags)
+        best(scores, 10)
+
+
+def api(dataset: Path, sites: Iterable[tuple[str, AbstractContextManager[Site]]], quick: bool) -> None:
+    heading(f"`POST suggest/` on {dataset.name}: two web workers, four connections")
+    with serve_annif(dataset) as server:
+        annif = server.load(SECONDS)
+    row("Annif with Omikuji", _describe(annif))
+    bodies = [json.dumps(query).encode() for query in _queries(dataset)]
+    for database, new_site in sites:
+        with new_site as site:
+            site.run("import_data", "c", dataset / "train.jsonl.gz")
+            site.serve("web", "--workers=2")
+            url, headers = (
+                f"{site.url}/api/v1/collections/c/suggest/",
+                {"Authorization": f"Bearer {site.token}"},
+            )
+            for model in ["linear"] if quick else ["linear", "blend"]:
+                site.run("train", "c", model)
+                load(url, bodies, headers, 2)  # to warm up, as Annif is
+                ours = load(url, bodies, headers, SECONDS)
+                row(
+                    f"`{model}`, {database}",
+                    f"{_describe(ours)}; {ours.per_second / annif.per_second:.1f}× Annif",
+                )
+
+
+def _describe(result: Load) -> str:
+    if result.failed:
+        raise RuntimeError(f"{result.failed} of {result.requests} requests failed")
+    return f"{result.per_second:,.0f} a second, p50 {result.p50_ms:.1f} ms, p99 {result.p99_ms:.1f} ms"
