@@ -127,7 +127,7 @@ class ExtendedFeatures:
             "details/in_heading": Table.of_sparse(binary(heading.stemmed_mentions)),
             "details/in_description": Table.of_sparse(logged(body.stemmed_mentions)),
             "details/words_in_description": Table.product(
-                binary(body.stems[:, named]), unit_rows(body.tag_stems[:, named]).power(2)
+                binary(body.stems[:, named]), unit_rows(body.tag_stems[:, named]) ** 2
             ),
             "details+tags/ridge": self._ridge(hstack([evidence.autotags, mentioned / 2], format="csr")),
         }

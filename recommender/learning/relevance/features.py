@@ -74,11 +74,10 @@ def compute_features(
 
     evidence = evidence.with_blanks()
     # The encoder goes first: if it cannot be loaded, that is known before the reviews are read.
-    share = 0.8 if encoders else 0
-    vectors = (
-        embed(texts_to_encode(evidence), *encoders, cache, progress.part(0, share)) if encoders else None
-    )
-    progress = progress.part(share, 1)
+    vectors = None
+    if encoders:
+        vectors = embed(texts_to_encode(evidence), encoders.pop(), cache, progress.part(0, 0.8))
+        progress = progress.part(0.8, 1)
     reviews, descriptions, both = _read_texts(evidence, progress.part(0, 0.4))
     paper = paper_features(evidence, both, progress.part(0.4, 0.6))
     tables, views = dict(paper.tables), {}

@@ -25,7 +25,7 @@ ITEM, PAIR = 0.015, 0.02
 RATER, RATER_TAG = 0.06, 0.125
 
 PARTS = ("surface", "item", "pair")
-PECULIAR_RANK = 32
+PECULIAR_RANK, LEAST_UNUSUAL = 32, 0.05
 MOST_STEPS, TOLERANCE = 200, 0.02
 
 
@@ -56,13 +56,13 @@ class Process:
 
         self.rank, width = items.shape[1], inputs.shape[1]
         self.rows = np.hstack([item_factors[answers.items], inputs])
-        self.shared = np.float32([SURFACE] * self.rank + [SLOPE] * width)
-        own = np.float32([OWN_SURFACE] * self.rank + [OWN_SLOPE] * width)
+        self.shared = np.array([SURFACE] * self.rank + [SLOPE] * width, np.float32)
+        own = np.array([OWN_SURFACE] * self.rank + [OWN_SLOPE] * width, np.float32)
         self.own = own + self.shared * _left_over(self.tag_factors[self.rated])[:, None]
 
         broad = self.tag_factors[:, :PECULIAR_RANK]
         self.peculiar = np.c_[broad * SURFACE**0.5, np.full(len(tags), ITEM**0.5)].astype(np.float32)
-        self.unusual = _left_over(item_factors) + 0.05
+        self.unusual = _left_over(item_factors) + LEAST_UNUSUAL
         self.pair_variance = PAIR + self.unusual[answers.items] * (
             OWN_SURFACE + SURFACE * _left_over(broad)[answers.tags]
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from scipy.sparse import csr_array, eye_array, issparse
@@ -9,7 +10,7 @@ from scipy.sparse import csr_array, eye_array, issparse
 from recommender.learning.model import State
 from recommender.learning.packing import pack_json, pack_sparse, unpack_json, unpack_sparse
 
-Factor = np.ndarray | csr_array
+Factor: TypeAlias = np.ndarray | csr_array
 PAIRS_AT_ONCE = 8192
 BYTE_SCALE = 127
 
@@ -63,7 +64,7 @@ class Table:
         values = np.zeros((len(items), len(tags)), np.float32)
         for left, right in self.terms:
             product = expanded(left[items]) @ expanded(right[tags]).T
-            values += product.toarray() if issparse(product) else product
+            values += product if isinstance(product, np.ndarray) else product.toarray()
         return values
 
 

@@ -26,9 +26,10 @@ class Tallies:
         tables = _of_cells("pair", counts) | _of_rows("item", counts)
         by_tag = _of_rows("tag", {score: csr_array(count.T) for score, count in counts.items()})
         tables |= {name: table.transposed() for name, table in by_tag.items()}
-        high = sum(count * (score - 1) for score, count in counts.items() if score != NOT_SURE).arcsinh()
-        low = sum(count * (5 - score) for score, count in counts.items() if score != NOT_SURE).arcsinh()
-        for name, weights in {"high": high, "low": low}.items():
+        scored = answers.scored()
+        for name, points in {"high": scored.scores - 1, "low": 5 - scored.scores}.items():
+            weights = sparse(points, scored.items, scored.tags, self.shape).arcsinh()
+            weights.eliminate_zeros()
             by_tag = csr_array(weights.T)
             tables |= {
                 f"near_tags.{name}": Table.product(weights, self.near_tags),
@@ -58,7 +59,7 @@ def _counts(
 
 
 def _of_cells(name: str, counts: dict[int, csr_array]) -> dict[str, Table]:
-    total = sum(counts.values())
+    total: csr_array = sum(counts.values())
     damping = total.copy()
     damping.data = 1 / (damping.data + FEW)
     shares = {f"{name}.share{score}": Table.of_sparse(count * damping) for score, count in counts.items()}

@@ -60,9 +60,9 @@ def main_axes(matrix: Factor, rank: int) -> np.ndarray:
 def centred(vectors: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
     """`compact`, once what all the rows have in common is gone. An empty row stays empty."""
     vectors = unit_rows(vectors)
-    known = vectors.any(axis=1)
-    weights = known * (1.0 if weights is None else weights)
-    return compact((vectors - weights @ vectors / max(weights.sum(), TINY)) * known[:, None])
+    known = np.count_nonzero(vectors, axis=1) > 0
+    shares = np.where(known, 1.0 if weights is None else weights, 0)
+    return compact((vectors - shares @ vectors / max(shares.sum(), TINY)) * known[:, None])
 
 
 def centroid_similarity(vectors: np.ndarray, applied: csr_array) -> Table:
@@ -143,7 +143,7 @@ def standardised(values: np.ndarray, by: np.ndarray) -> np.ndarray:
 
 def softened(values: np.ndarray, by: np.ndarray) -> np.ndarray:
     """Standardised, with outliers drawn in."""
-    halves = standardised(values, by * np.float32([[1], [0.5]]))
+    halves = standardised(values, by * np.array([[1], [0.5]], np.float32))
     return np.multiply(np.arcsinh(halves, out=halves), 2, out=halves)
 
 

@@ -45,7 +45,7 @@ class _Vocabulary:
         """For each word of the texts, and the gap after each: its text, its number and its stem's."""
         split = [[*WORD.findall(text.casefold()), GAP] for text in texts]
         words = np.concatenate([np.fromiter(map(self.words.__getitem__, s), np.int64, len(s)) for s in split])
-        new = list(islice(reversed(self.words), len(self.words) - len(self.stem_of)))[::-1]  # type: ignore[call-overload]
+        new = list(islice(reversed(self.words), len(self.words) - len(self.stem_of)))[::-1]
         stems = [self.stems[self.stemmer.stemWord(word) or word] for word in new]
         self.stem_of = np.concatenate([self.stem_of, np.array(stems, np.int64)])
         return np.repeat(np.arange(len(texts)), [len(s) for s in split]), words, self.stem_of[words]
