@@ -13,7 +13,7 @@ FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 
 def as_text(cell: Any) -> Any:
-    """An apostrophe keeps a spreadsheet from running text. Text that has one gains another, so it is reversible."""
+    """An apostrophe keeps a spreadsheet from running text. Guarded text gains another, to be reversible."""
     if isinstance(cell, str) and cell.lstrip("' \t\r\n").startswith(FORMULA_STARTS):
         return f"'{cell}"
     return cell
