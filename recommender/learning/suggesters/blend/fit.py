@@ -67,7 +67,8 @@ def _lessons(
     stage: FirstStage, items: Items, owners: np.ndarray, rng: np.random.Generator, progress: Progress
 ) -> list[tuple[np.ndarray, ...]]:
     """Batches of evidence about queries made from the items in `owners`, with the right answers."""
-    lessons, size = [], min(500, batch_size(items.tags.shape[1]))
+    lessons: list[tuple[np.ndarray, ...]] = []
+    size = min(500, batch_size(items.tags.shape[1]))
     for start in range(0, len(owners), size):
         progress.step(start / len(owners), "Asking about held-out items")
         rows = owners[start : start + size]
