@@ -6,6 +6,7 @@ from django.contrib.admin.widgets import AdminTextInputWidget
 from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.template.defaultfilters import pluralize
 
 from catalog import tagging, tags
 from catalog.counts import recount_items
@@ -99,7 +100,7 @@ class TagAdmin(BriefDeletion):
     form = TagForm
     fields = ["collection", "name", "blocked", "merge_into", "other_names"]
     readonly_fields = ["collection", "other_names"]
-    list_display = ["name", "collection", "item_count", "blocked"]
+    list_display = ["name", "collection", "item_count", "state"]
     list_select_related = ["collection"]
     list_filter = ["collection", "blocked", PersonalTags]
     search_fields = ["key"]
@@ -114,6 +115,10 @@ class TagAdmin(BriefDeletion):
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False  # tags come into being on items
+
+    @admin.display(ordering="blocked")
+    def state(self, tag: Tag) -> str:
+        return "Blocked" if tag.blocked else "In use"  # Django would mark each sound tag with a red cross
 
     def other_names(self, tag: Tag) -> str:
         return ", ".join(tag.aliases.values_list("name", flat=True)) or "None"
@@ -153,4 +158,6 @@ class TagAdmin(BriefDeletion):
     def _set_blocked(self, request: HttpRequest, chosen: QuerySet[Tag], blocked: bool) -> None:
         for tag in chosen:
             tags.set_blocked(tag, blocked)
-        messages.success(request, f"{'Blocked' if blocked else 'Unblocked'} {len(chosen)}.")
+        messages.success(
+            request, f"{'Blocked' if blocked else 'Unblocked'} {len(chosen)} tag{pluralize(chosen)}."
+        )

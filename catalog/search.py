@@ -1,8 +1,8 @@
 """Finding items and tags by what someone has typed."""
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from catalog.models import Autotag, Collection, Item, ItemQuerySet, Tag, TagQuerySet
+from catalog.models import Autotag, Collection, Item, ItemQuerySet, ItemTag, Tag, TagQuerySet
 from catalog.names import fold
 
 MOST_WORDS = 10
@@ -24,6 +24,10 @@ def matching(items: ItemQuerySet, text: str) -> ItemQuerySet:
 def search_items(collection: Collection, text: str = "", tag: Tag | None = None) -> ItemQuerySet:
     items = matching(collection.items.all(), text)
     return (items.filter(user_tags__tag=tag) if tag else items).popular_first()
+
+
+def untagged(items: ItemQuerySet) -> ItemQuerySet:
+    return items.filter(~Exists(ItemTag.objects.filter(item=OuterRef("pk"), tag__blocked=False)))
 
 
 def search_tags(collection: Collection, text: str = "") -> TagQuerySet:

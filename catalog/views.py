@@ -4,12 +4,13 @@ from typing import Any
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import urlencode
 from django.views.decorators.http import require_GET, require_POST
 
 from catalog import tagging
 from catalog.access import for_editors, for_viewers
-from catalog.models import Collection, Item
-from catalog.search import search_autotags, search_items, search_tags
+from catalog.models import Collection, Item, ItemQuerySet
+from catalog.search import search_autotags, search_items, search_tags, untagged
 from tagsite.api.paging import requested_page
 from tagsite.downloads import csv_download
 
@@ -30,10 +31,22 @@ def items(request: HttpRequest, collection: Collection) -> HttpResponse:
     context = {
         "collection": collection,
         "text": text,
-        "page": requested_page(request, search_items(collection, text).with_tags(), 30),
+        "page": requested_page(request, _listed(request, collection).with_tags(), 30),
+        "listing": _listing(request),
         "tag_match": collection.tags.find(text) if text else None,
     }
     return render(request, "catalog/items.html", context)
+
+
+def _listed(request: HttpRequest, collection: Collection) -> ItemQuerySet:
+    found = search_items(collection, request.GET.get("q", ""))
+    return untagged(found) if request.GET.get("untagged") else found
+
+
+def _listing(request: HttpRequest) -> str:
+    """The query that an item's page passes on, so that Next and Previous stay within the list."""
+    asked = {name: request.GET[name] for name in ("q", "untagged") if request.GET.get(name)}
+    return f"?{urlencode(asked)}" if asked else ""
 
 
 @require_GET
@@ -45,7 +58,8 @@ def download_items(request: HttpRequest, collection: Collection) -> HttpResponse
                 for tag, count in [(use.tag.name, use.count) for use in one.shown_tags] or [("", "")]:
                     yield [one.external_id, one.title, tag, count]
 
-    return csv_download(f"{collection.name}-tags.csv", ["item", "title", "tag", "count"], rows())
+    # Not "count", to which an import would add the known taggers a second time.
+    return csv_download(f"{collection.name}-tags.csv", ["item", "title", "tag", "times applied"], rows())
 
 
 @require_GET
@@ -68,6 +82,7 @@ def _item_context(request: HttpRequest, item: Item) -> dict[str, Any]:
         "collection": item.collection,
         "item": item,
         "tab": "items",
+        "listing": _listing(request),
         "may_edit": item.collection.is_editable_by(request.user),
         "user_tags": item.user_tags.shown(),
         "autotags": item.autotags.strongest_first(),
@@ -78,10 +93,10 @@ def _item_context(request: HttpRequest, item: Item) -> dict[str, Any]:
 @for_viewers
 def neighbour(request: HttpRequest, collection: Collection, item: int, forward: bool) -> HttpResponse:
     current = get_object_or_404(collection.items, pk=item)
-    if found := collection.items.beside(current, forward):
-        return redirect(found)
-    messages.info(request, f"This is the {'last' if forward else 'first'} item.")
-    return redirect(current)
+    found = _listed(request, collection).beside(current, forward)
+    if not found:
+        messages.info(request, f"This is the {'last' if forward else 'first'} item of the list.")
+    return redirect((found or current).get_absolute_url() + _listing(request))
 
 
 @require_POST

@@ -31,6 +31,7 @@ const actions = {
   k: () => move(-1),
   a: () => press(".accept"),
   r: () => press(".reject"),
+  t: () => document.getElementById("new-tag")?.focus(),
   n: () => leave("next-item"),
   p: () => leave("previous-item"),
 };
@@ -41,6 +42,7 @@ function work() {
 
 document.addEventListener("keydown", (event) => {
   const typing = event.target.matches("input:not([type=checkbox]), textarea, select");
+  if (event.key === "Escape" && event.target.id === "new-tag") event.target.blur();
   if (typing || event.repeat || event.ctrlKey || event.metaKey || event.altKey || !keysAreOn() || !actions[event.key]) return;
   event.preventDefault();
   waiting.push(actions[event.key]);

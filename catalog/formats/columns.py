@@ -39,9 +39,12 @@ def listed(names: Sequence[str]) -> str:
     return ", ".join(f"“{name[:40]}”" for name in names[:20]) + (" and more" if len(names) > 20 else "")
 
 
-def correctable_fields() -> list[str]:
-    """What a column can be said to hold."""
-    return list(dict.fromkeys(field for kind in kinds().values() for field in kind.columns))
+def correctable_fields() -> dict[str, Kind]:
+    """What a column can be said to hold, each with the first kind that has it."""
+    fields: dict[str, Kind] = {}
+    for kind in kinds().values():
+        fields |= {field: kind for field in kind.columns if field not in fields}
+    return fields
 
 
 class Matcher:

@@ -6,7 +6,8 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import asdict
 from typing import Any
 
-from catalog.formats.base import Options, Reading
+from catalog.formats.base import EVERY_FILE, Options, Reading
+from catalog.formats.columns import listed
 from catalog.formats.export import MANIFEST
 from catalog.formats.registry import understand
 from catalog.importing.checking import Step, check, listing, refuse
@@ -14,6 +15,8 @@ from catalog.importing.spool import Spool
 from catalog.importing.writing import write
 from catalog.models import Collection
 from catalog.reading.files import File
+from catalog.reading.json_objects import is_json
+from catalog.reading.tables import column_key
 from catalog.records.kinds import kinds
 from tagsite.errors import Refusal
 
@@ -28,7 +31,7 @@ def import_files(
     with ExitStack() as stack:
         stack.enter_context(_lazy_garbage_collector())
         readings = understand(files, options, stack)
-        if obstacle := obstacle_in(readings):
+        if obstacle := _misspelt_column(readings, options) or obstacle_in(readings):
             raise Refusal(obstacle)
         read = [reading for reading in readings if reading.records]
         spool = stack.enter_context(closing(Spool()))
@@ -71,6 +74,18 @@ def obstacle_in(readings: list[Reading]) -> str:
     if not readings:
         return "There are no files there."
     return "\n".join(f"{reading.file} cannot be imported: {reading.summary}." for reading in unread[:20])
+
+
+def _misspelt_column(readings: list[Reading], options: Options) -> str:
+    """Otherwise the column that was meant would be left out. In JSON a key may first come further down."""
+    names = [name for reading in readings for name in reading.columns]
+    if not names or any(reading.columns and is_json(reading.file) for reading in readings):
+        return ""
+    keys = set(map(column_key, names))
+    for name in options.columns.get(EVERY_FILE, {}):
+        if column_key(name) not in keys:
+            return f"There is no column called “{name}”. There are {listed(names)}."
+    return ""
 
 
 def _described(reading: Reading) -> dict[str, Any]:

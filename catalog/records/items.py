@@ -145,11 +145,14 @@ def export_items(collection: Collection) -> Iterator[dict[str, Any]]:
 
 
 COLUMNS = {
-    "id": ("item", *ITEM_COLUMNS, "identifier", "accession number", "object number", "file name", "file"),
-    "title": ("name", "movie title", "item title", "headline"),
-    "description": ("summary", "abstract", "overview", "plot", "synopsis", "caption"),
+    "id": ("item", *ITEM_COLUMNS, "file name", "file"),
+    "title": ("name", "movie title", "item title", "object title", "headline"),
+    "description": ("summary", "abstract", "overview", "plot", "synopsis", "caption", "scope and content"),
     "image_url": ("thumbnail url", "poster url", "photo url", "picture url"),
-    "tags": ("user tags", "keywords", "subjects", "subject", "labels", "tag list"),
+    "tags": (
+        *("user tags", "keywords", "subjects", "subject", "subject terms", "subject headings"),
+        *("index terms", "labels", "tag list"),
+    ),
     "autotags": ("machine tags", "genres", "genre", "categories"),
 }
 register(Kind("item", "items", ItemRecord, write_items, export_items, order=30, columns=COLUMNS))

@@ -27,7 +27,12 @@ from catalog.models import Collection
 from catalog.records.upsert import Counts
 
 # Other names for the columns that several kinds have.
-ITEM_COLUMNS = ("item id", "movie id", "film id", "photo id", "image id", "object id", "movie", "film", "id")
+ITEM_COLUMNS = (
+    *("item id", "movie id", "film id", "photo id", "image id", "object id", "movie", "film", "id"),
+    *("identifier", "record id", "asset id", "accession number", "accession no", "object number"),
+    *("object no", "inventory number", "inventory no", "catalogue number", "catalog number"),
+    *("reference code", "ref no"),
+)
 TAG_COLUMNS = ("tag name", "keyword", "term")
 PERSON_COLUMNS = ("user", "user id", "uid", "user name")
 

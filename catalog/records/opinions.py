@@ -86,6 +86,9 @@ register(
         write_reviews,
         export_reviews,
         order=80,
-        columns={"item": ITEM_COLUMNS[:-1], "text": ("review", "review text", "txt")},
+        columns={
+            "item": [name for name in ITEM_COLUMNS if name != "id"],
+            "text": ("review", "review text", "txt"),
+        },
     )
 )

@@ -11,10 +11,10 @@ from django.urls import path, reverse
 from django.utils.http import urlencode
 from django.utils.text import slugify
 
-from catalog.formats.base import Options
+from catalog.formats.base import Options, Reading
 from catalog.formats.registry import understand
 from catalog.importing.importer import FILES_NAMED, obstacle_in
-from catalog.importing.preview import preview
+from catalog.importing.preview import Preview, preview
 from catalog.models import Collection
 from recommender.imports import uploads
 from recommender.imports.forms import ImportForm, UploadForm
@@ -59,9 +59,7 @@ def look_over(request: HttpRequest) -> HttpResponse:
         options = form.options()
         readings = understand(files, options.model_copy(update={"rows_searched": ROWS_SEARCHED}), stack)
         previews = [preview(reading) for reading in readings[:FILES_NAMED]]
-    obstacle = obstacle_in(readings) or next((found.obstacle for found in previews if found.obstacle), "")
-    if not obstacle and not options.skip_bad_rows and any(found.bad.count for found in previews):
-        obstacle = "Some rows are bad. Correct the columns, or tick “Skip bad rows”, or upload a better file."
+    obstacle = _obstacle(readings, previews, options)
     if is_valid and not obstacle and "start" in request.POST:
         collection, _ = collection_called(form.cleaned_data["collection"])
         spec = {"upload": key, "options": options.model_dump()}
@@ -79,6 +77,15 @@ def look_over(request: HttpRequest) -> HttpResponse:
         ],
         collections=Collection.objects.values_list("name", flat=True),
     )
+
+
+def _obstacle(readings: list[Reading], previews: list[Preview], options: Options) -> str:
+    if unread := obstacle_in(readings):
+        correctable = any(reading.columns and not reading.records for reading in readings)
+        return "Say what the columns hold. A table of items needs an id." if correctable else unread
+    if not options.skip_bad_rows and any(found.bad.count for found in previews):
+        return "Some rows are bad. Correct the columns, or tick “Skip bad rows”, or upload a better file."
+    return next((found.obstacle for found in previews if found.obstacle), "")
 
 
 def _chosen(request: HttpRequest) -> str:

@@ -35,7 +35,7 @@ class TrainForm(forms.Form):
 
 @admin.register(Run)
 class RunAdmin(admin.ModelAdmin):
-    list_display = ["__str__", "collection", "state", "percent", "created", "finished"]
+    list_display = ["__str__", "collection", "state", "percent", "created"]
     list_select_related = ["collection"]
     list_filter = ["state", "kind", "collection"]
 

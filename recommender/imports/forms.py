@@ -1,5 +1,6 @@
 """The admin's forms for an upload."""
 
+from collections import defaultdict
 from typing import Any
 
 from django import forms
@@ -55,7 +56,7 @@ class ImportForm(forms.Form):
         self.general = [self[name] for name in self.fields]
         self.columns: dict[str, list[tuple[forms.BoundField, list[str]]]] = {}
         self.separators: dict[str, forms.BoundField] = {}
-        choices = [("", "Not read"), *((field, field) for field in correctable_fields())]
+        choices = _field_choices()
         for number, reading in enumerate(readings):
             if not reading.columns or len(self.fields) + len(reading.columns) > MOST_CORRECTABLE:
                 continue
@@ -81,3 +82,10 @@ class ImportForm(forms.Form):
             },
             separators={file: given.get(field.name, "") for file, field in self.separators.items()},
         )
+
+
+def _field_choices() -> list[tuple[str, Any]]:
+    groups = defaultdict(list)
+    for field, kind in correctable_fields().items():
+        groups[f"For {kind.plural}"].append((field, field))
+    return [("", "Not read"), *groups.items()]

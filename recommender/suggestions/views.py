@@ -75,4 +75,6 @@ def _chosen(asked: QueryDict, kind: str) -> list[str]:
 @for_viewers
 def download_suggestions(request: HttpRequest, collection: Collection) -> HttpResponseBase:
     rows = all_suggestions(collection, suggesters.get(collection, request.GET.get("model")), SHOWN)
-    return csv_download(f"{collection.name}-suggestions.csv", ["item", "title", "rank", "tag", "score"], rows)
+    # Not "tag", or importing this file would accept every suggestion.
+    header = ["item", "title", "rank", "suggestion", "score"]
+    return csv_download(f"{collection.name}-suggestions.csv", header, rows)

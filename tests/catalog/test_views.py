@@ -2,6 +2,10 @@ import csv
 import io
 
 from django.urls import reverse
+from playwright.sync_api import expect
+
+from catalog.tagging import add_tag
+from tests.importing import ODD_TAGS, everything, load, save
 
 
 def test_next_and_previous_walk_the_items_in_list_order(signed_in, viewer, add_item):
@@ -31,3 +35,33 @@ def test_the_download_has_every_item_and_no_formula(signed_in, viewer, add_item)
     add_item("2")
     text = signed_in(viewer).get(reverse("download-items", args=["films"])).getvalue().decode("utf-8-sig")
     assert list(csv.reader(io.StringIO(text)))[1:] == [["1", "'@SUM(A1)", "'=1+1", "1"], ["2", "", "", ""]]
+
+
+def test_importing_the_download_changes_nothing(signed_in, editor, add_item, tmp_path):
+    add_tag(add_item("007", [*ODD_TAGS, "=1+1"], title="@home"), "accepted", "someone")
+    add_item("7")
+    before = everything()
+    load(
+        save(
+            tmp_path / "tags.csv", signed_in(editor).get(reverse("download-items", args=["films"])).getvalue()
+        )
+    )
+    assert everything() == before
+
+
+def test_next_stays_among_the_untagged_items_that_were_found(open_page, editor, add_item):
+    for id_, tags, title in [
+        ("1", [], "Sea a"),
+        ("2", ["x"], "Sea b"),
+        ("3", [], "Hill"),
+        ("4", [], "Sea c"),
+    ]:
+        add_item(id_, tags, title=title)
+    page = open_page("/collections/films/?q=sea", editor)
+    page.get_by_label("Only untagged").check()
+    expect(page.locator("tbody tr")).to_have_count(2)
+    page.get_by_role("link", name="Sea a").click()
+    page.get_by_role("link", name="Next").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Sea c")
+    page.get_by_role("link", name="Next").click()
+    expect(page.get_by_text("This is the last item")).to_be_visible()

@@ -30,6 +30,7 @@ SAVED_AS = {
     "title and blank rows": "Our films,,\n\n" + CLEAN.replace("\n7", "\n,,\n \n7"),
     "semicolons": 'sep=;\nmovieId;TITLE ;Keywords\n007;Café;"a; Beuys, Joseph"\n7;Two;Dürer, Albrecht\n',
     "tabs": "Keywords\tshelf\tItem ID\tName\na|Beuys, Joseph\tx\t007\tCafé\nDürer, Albrecht\t\t7\tTwo\n",
+    "an archive's names": CLEAN.replace("id,title,tags", "Accession No.,Object title,Subject terms"),
     "a row a tag": 'item,title,tag\n007,Café,a\n7,Two,"Dürer, Albrecht"\n007,,"Beuys, Joseph"\n',
     "pandas": "id,title,tags\n007,Café,\"['a', 'Beuys, Joseph']\"\n7,Two,\"['Dürer, Albrecht']\"\n",
 }
@@ -79,6 +80,12 @@ def test_what_is_ambiguous_is_refused_with_its_cause(tmp_path, text, message):
     with pytest.raises(Refusal, match=message):
         load(save(tmp_path / "t.csv", text))
     assert everything() == {}
+
+
+def test_a_correction_for_a_column_that_is_not_there_is_refused(tmp_path):
+    path = save(tmp_path / "i.csv", "id,Schlagwörter\n1,a\n")
+    with pytest.raises(Refusal, match=r"no column called “Schlagworte”.*“Schlagwörter”"):
+        load(path, columns={"": {"Schlagworte": "tags"}})
 
 
 def test_columns_can_be_corrected(tmp_path):

@@ -5,6 +5,7 @@ from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
 from django.urls import reverse
+from playwright.sync_api import expect
 
 from catalog.models import Collection
 from recommender.imports import uploads
@@ -53,6 +54,18 @@ def test_an_upload_is_previewed_corrected_imported_and_deleted(signed_in, staff,
     assert stored("item") == [{"id": "1", "tags": ["<b>a</b>", "b"]}, {"id": "2", "tags": ["c"]}]
     assert "Read liste.csv: a table of items" in client.get(run_page).text
     assert default_storage.listdir("uploads") == ([], [])
+
+
+def test_the_preview_follows_each_correction(open_page, staff, tmp_path):
+    page = open_page(reverse("admin:import_upload"), staff)
+    page.get_by_label("Files").set_input_files(save(tmp_path / "liste.csv", "Nr;Worte\n1;a, b\n"))
+    page.get_by_role("button", name="Preview").click()
+    expect(page.get_by_role("alert")).to_contain_text("Say what the columns hold")
+    expect(page.locator("#import")).not_to_contain_text("--column")
+    page.get_by_label("Nr").select_option("id")
+    expect(page.get_by_role("alert")).to_have_count(0)
+    page.get_by_label("Worte").select_option("tags")
+    expect(page.locator(".records li")).to_have_text(["a", "b"])
 
 
 def test_a_refused_upload_is_not_kept(signed_in, staff):

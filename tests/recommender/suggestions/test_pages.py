@@ -6,6 +6,8 @@ from django.urls import reverse
 from playwright.sync_api import expect
 
 from recommender.models import Feedback
+from tagsite.errors import Refusal
+from tests.importing import load, save
 
 
 @pytest.fixture(autouse=True)
@@ -62,5 +64,24 @@ def test_the_playground_completes_updates_and_explains(open_page, viewer):
 def test_the_download_has_every_items_suggestions(signed_in, viewer):
     reply = signed_in(viewer).get(reverse("download-suggestions", args=["films"]))
     rows = list(csv.DictReader(io.StringIO(reply.getvalue().decode("utf-8-sig"))))
-    best = {row["item"]: row["tag"] for row in rows if row["rank"] == "1"}
+    best = {row["item"]: row["suggestion"] for row in rows if row["rank"] == "1"}
     assert (len(best), best["crime-0"], best["toon-3"]) == (60, "mafia", "toys")
+
+
+def test_downloaded_suggestions_become_tags_only_when_asked_to(signed_in, viewer, films, tmp_path):
+    reply = signed_in(viewer).get(reverse("download-suggestions", args=["films"]))
+    path = save(tmp_path / "suggestions.csv", reply.getvalue())
+    with pytest.raises(Refusal, match="say what they hold"):
+        load(path)
+    load(path, columns={"": {"suggestion": "tag"}})
+    assert films.items.with_id("crime-0").user_tags.filter(tag__name="mafia").exists()
+
+
+def test_a_tag_is_added_by_keyboard_and_the_review_goes_on(open_page, editor, films):
+    page = open_page(films.items.with_id("crime-0").get_absolute_url(), editor)
+    expect(page.locator("tr.current")).to_have_count(1)
+    page.keyboard.type("tnoir\n")
+    expect(page.get_by_role("button", name="Remove noir")).to_be_visible()
+    page.keyboard.press("Escape")
+    page.keyboard.press("n")
+    expect(page.get_by_role("heading", level=1)).to_have_text("crime film 1")
