@@ -5,13 +5,14 @@ from typing import Any
 from django.contrib import admin, messages
 from django.db.models import Avg, Count, F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Abs
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.urls import reverse
 from django.utils.html import format_html
 
 from survey import joining
 from survey.models import NOT_SURE, Answer, Rater, Role, Sitting
 from tagsite.admin_pages import admin_page
+from tagsite.downloads import csv_download
 
 CHECKS = Q(role=Role.CHECK)
 COMPARABLE_REPEATS = Q(role=Role.REPEAT, expected__gt=NOT_SURE, score__gt=NOT_SURE)
@@ -56,27 +57,27 @@ class WithQuality(Kept):
         address = reverse("admin:survey_answer_changelist", query={str(self.opts.model_name): one.pk})
         return format_html('<a href="{}">{}</a>', address, one.answer_count or 0)
 
-    @admin.display(ordering="failed_count")
+    @admin.display(description="Failed checks", ordering="failed_count")
     def checks_failed(self, one: Any) -> str | None:
         return f"{one.failed_count} of {one.check_count}" if one.check_count else None
 
-    @admin.display(description="Mean gap on repeats", ordering="repeat_gap")
+    @admin.display(description="Repeat gap", ordering="repeat_gap")
     def gap_on_repeats(self, one: Any) -> str | None:
         return f"{one.repeat_gap:.2f} over {one.repeat_count}" if one.repeat_count else None
 
-    @admin.display(ordering="mean_seconds")
+    @admin.display(description="Seconds", ordering="mean_seconds")
     def seconds_an_answer(self, one: Any) -> str | None:
         return None if one.mean_seconds is None else f"{one.mean_seconds:.1f}"
 
     @admin.action(description="Exclude from statistics and training", permissions=["change"])
     def exclude_raters(self, request: HttpRequest, chosen: QuerySet[Any]) -> None:
         messages.success(
-            request, f"Excluded {self.raters(chosen).update(excluded=True)}. Nothing is deleted."
+            request, f"Raters excluded: {self.raters(chosen).update(excluded=True)}. Nothing is deleted."
         )
 
     @admin.action(description="Include again", permissions=["change"])
     def include_raters(self, request: HttpRequest, chosen: QuerySet[Any]) -> None:
-        messages.success(request, f"Included {self.raters(chosen).update(excluded=False)}.")
+        messages.success(request, f"Raters included: {self.raters(chosen).update(excluded=False)}.")
 
     @admin.action(description="Withdraw, deleting their answers", permissions=["change"])
     def withdraw(self, request: HttpRequest, chosen: QuerySet[Any]) -> HttpResponse | None:
@@ -90,7 +91,7 @@ class WithQuality(Kept):
 
 @admin.register(Rater)
 class RaterAdmin(WithQuality):
-    list_display = ["__str__", "collection", *QUALITY_COLUMNS, "counts"]
+    list_display = ["__str__", "counts", *QUALITY_COLUMNS, "collection"]
     list_select_related = ["collection"]
     list_filter = ["collection", "excluded", "simulated", "has_withdrawn"]
     search_fields = ["external_id", "user__username"]
@@ -112,7 +113,8 @@ class RaterAdmin(WithQuality):
 
 @admin.register(Sitting)
 class SittingAdmin(WithQuality):
-    list_display = ["rater", "study", "code", "finished", "withdrawn", *QUALITY_COLUMNS, "counts"]
+    list_display = ["rater", "state", *QUALITY_COLUMNS, "code", "study", "finished"]
+    actions = ["download", *WithQuality.actions]
     list_display_links = None
     list_select_related = ["rater", "study"]
     list_filter = ["study", ("finished", admin.EmptyFieldListFilter)]
@@ -126,9 +128,16 @@ class SittingAdmin(WithQuality):
     def withdraw_one(self, one: Sitting) -> None:
         joining.withdraw(one)
 
-    @admin.display(boolean=True, ordering="-rater__excluded")
-    def counts(self, sitting: Sitting) -> bool:
-        return not sitting.rater.excluded
+    def state(self, sitting: Sitting) -> str:
+        state = "Withdrew" if sitting.withdrawn else "Finished" if sitting.finished else "Unfinished"
+        return f"{state}, excluded" if sitting.rater.excluded else state
+
+    @admin.action(description="Download as CSV", permissions=["view"])
+    def download(self, request: HttpRequest, chosen: QuerySet[Sitting]) -> HttpResponseBase:
+        names = {"study": "study__name", "rater": "rater__external_id", "rater_excluded": "rater__excluded"}
+        header = [*names, "code", "consented", "finished", "withdrawn", *QUALITY]
+        rows = chosen.values_list(*(names.get(column, column) for column in header))
+        return csv_download("sittings.csv", header, list(rows))
 
 
 @admin.register(Answer)

@@ -1,11 +1,14 @@
+import re
 from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
 from django.db.models import Count, QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.html import format_html
+from django.utils.text import capfirst
 
 from catalog.models import Collection
 from catalog.names import checked_name, key_of
@@ -15,6 +18,7 @@ from survey.models import MOST_TAGS, Answer, Study, TagLabel
 from tagsite.admin_pages import BriefDeletion
 
 DEFAULT_TAGS = 50
+NAMES_SHOWN = 10
 
 
 class StudyForm(forms.ModelForm):
@@ -22,7 +26,8 @@ class StudyForm(forms.ModelForm):
         label="Tags",
         required=False,
         widget=forms.Textarea({"rows": 8}),
-        help_text=f"One on each line. Leave empty for the collection's {DEFAULT_TAGS} most used.",
+        help_text="One on each line, or with commas between. "
+        f"Leave empty for the collection's {DEFAULT_TAGS} most used.",
     )
     add_tags = forms.BooleanField(label="Add the tags that the collection lacks", required=False)
 
@@ -33,34 +38,37 @@ class StudyForm(forms.ModelForm):
                 self.instance.tags.order_by("key").values_list("name", flat=True)
             )
 
-    def clean_tag_names(self) -> list[str]:
-        lines = [line for line in self.cleaned_data["tag_names"].splitlines() if line.strip()]
-        if len(lines) > MOST_TAGS:
-            raise forms.ValidationError(f"A study can have at most {MOST_TAGS:,} tags.")
-        try:
-            return [checked_name(line) for line in lines]
-        except ValueError as error:
-            raise forms.ValidationError(f"{str(error).capitalize()}.") from error
-
     def clean(self) -> None:
         super().clean()
         collection = self.instance.collection if self.instance.pk else self.cleaned_data.get("collection")
         if collection and "tag_names" in self.cleaned_data:
-            self._check_tags(collection)
+            try:
+                self.cleaned_data["tag_names"] = self._checked_tags(collection)
+            except ValueError as error:
+                self.add_error("tag_names", f"{capfirst(str(error))}.")
 
-    def _check_tags(self, collection: Collection) -> None:
-        given = self.cleaned_data
-        given["tag_names"] = given["tag_names"] or [
-            tag.name for tag in search_tags(collection)[:DEFAULT_TAGS]
-        ]
-        keys = [key_of(name) for name in given["tag_names"]]
-        known = set(collection.tags.filter(key__in=keys).values_list("key", flat=True))
-        lacking = [name for name in given["tag_names"] if key_of(name) not in known]
-        if not keys:
-            self.add_error("tag_names", "The collection has no tags yet, so name some.")
-        elif lacking and not given["add_tags"]:
-            names = ", ".join(f"“{name}”" for name in lacking[:10])
-            self.add_error("tag_names", f"The collection lacks {names}. Correct that, or tick the box below.")
+    def _checked_tags(self, collection: Collection) -> list[str]:
+        known = set(collection.tags.values_list("key", flat=True))
+        names = [
+            name
+            for line in self.cleaned_data["tag_names"].splitlines()
+            for name in ([line] if key_of(line) in known else re.split(r"[,;\t]", line))
+            if name.strip()
+        ] or [tag.name for tag in search_tags(collection)[:DEFAULT_TAGS]]
+        if not names:
+            raise ValueError("the collection has no tags yet, so name some")
+        if len(names) > MOST_TAGS:
+            raise ValueError(f"a study can have at most {MOST_TAGS:,} tags")
+        names = [checked_name(name) for name in names]
+        lacking = [name for name in names if key_of(name) not in known]
+        if lacking and not self.cleaned_data["add_tags"]:
+            raise ValueError(f"the collection lacks {_quoted(lacking)}. Correct that, or tick the box below")
+        return names
+
+
+def _quoted(names: list[str]) -> str:
+    more = f" and {len(names) - NAMES_SHOWN:,} more" if len(names) > NAMES_SHOWN else ""
+    return ", ".join(f"“{name}”" for name in names[:NAMES_SHOWN]) + more
 
 
 @admin.register(Study)
@@ -104,9 +112,23 @@ class StudyAdmin(BriefDeletion):
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return super().has_delete_permission(request, obj) and not (obj and obj.answers.exists())
 
+    def response_add(self, request: HttpRequest, obj: Study, post_url_continue: Any = None) -> HttpResponse:
+        """Goes to the new study's own page, which has its link."""
+        response = super().response_add(request, obj, post_url_continue)
+        return redirect("admin:survey_study_change", obj.pk) if "_save" in request.POST else response
+
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
         study = form.instance
         study.tags.set(tag_pks(study.collection, form.cleaned_data["tag_names"]).values())
+        tags = study.tags.in_use().count()
+        if blocked := list(study.tags.filter(blocked=True).values_list("name", flat=True)):
+            messages.warning(request, f"Nobody is asked about blocked tags: {_quoted(blocked)}.")
+        if study.fewest_picks * tags < study.questions_a_rater:
+            messages.warning(
+                request,
+                f"A rater who picks {study.fewest_picks} can be asked only {study.fewest_picks * tags} of "
+                f"the {study.questions_a_rater} questions. Add tags, or raise the fewest items to pick.",
+            )
 
     @admin.display(ordering="joined")
     def joined(self, study: Any) -> int:

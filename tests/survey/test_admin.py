@@ -1,3 +1,5 @@
+import csv
+
 import pytest
 
 from survey.models import Answer, Rater, Sitting, Study
@@ -119,3 +121,31 @@ def test_only_listed_open_studies_are_offered_to_viewers(make_study, signed_in, 
     for user, expected in [(viewer, [True, False, False]), (staff, [True, True, False])]:
         page = signed_in(user).get("/collections/films/survey/").text
         assert [study.link_key in page for study in studies] == expected
+
+
+def test_saving_a_new_study_leads_to_its_link(admin, add_study):
+    page = admin.get(add_study(_save="Save").url).text
+    assert Study.objects.get().get_absolute_url() in page
+
+
+@pytest.mark.parametrize("between", [", ", ";", "\t"])
+def test_tags_on_one_line_are_split_unless_the_line_is_a_tag(add_study, add_item, between):
+    add_item("x", ["slow, sad"])
+    add_study(tag_names=f"funny{between}brand new{between}\nSlow, sad", add_tags="on")
+    assert {tag.name for tag in Study.objects.get().tags.all()} == {"funny", "brand new", "slow, sad"}
+
+
+def test_a_study_that_cannot_ask_all_its_questions_says_so(admin, add_study, collection):
+    assert "can be asked only" not in admin.get(add_study(name="enough").url).text
+    collection.tags.filter(name="slow").update(blocked=True)
+    page = admin.get(add_study(tag_names="funny, slow, dogs").url).text
+    assert "blocked tags: “slow”" in page and "only 2 of the 5 questions" in page
+
+
+def test_sittings_download_with_what_it_takes_to_approve_them(admin, make_study, visit):
+    visit(make_study(attention_checks=1), query="?PROLIFIC_PID=abc").answer_all(lambda question: -1)
+    sitting = Sitting.objects.get()
+    (row,) = csv.DictReader(act(admin, "download", sitting).getvalue().decode("utf-8-sig").splitlines())
+    assert (row["study"], row["rater"], row["code"]) == ("pilot", "participant-abc", sitting.code)
+    assert (row["answer_count"], row["failed_count"], row["withdrawn"]) == ("5", "1", "")
+    assert row["finished"]
