@@ -2,10 +2,12 @@
 
 from typing import Literal
 
+from django.contrib import messages
 from django.db import transaction
 from django.db.models import Exists, OuterRef
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
+from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_GET, require_http_methods
 from pydantic import BaseModel
 
@@ -36,7 +38,8 @@ def tag_labels(request: HttpRequest, collection: Collection) -> HttpResponse:
     judge = TagLabel.SETTLED if show == "differences" else own_name
     if request.method == "POST":
         given = {name[4:]: kind for name, kind in request.POST.dict().items() if name.startswith("tag-")}
-        _store(collection, judge, Verdicts.model_validate({"kinds": given}).kinds)
+        if saved := _store(collection, judge, Verdicts.model_validate({"kinds": given}).kinds):
+            messages.success(request, f"Saved {saved} label{pluralize(saved)}.")
         return redirect(request.get_full_path())
 
     labels = labels_by_tag(collection)
@@ -49,6 +52,8 @@ def tag_labels(request: HttpRequest, collection: Collection) -> HttpResponse:
         "done": [tag for tag in tags if own_name in labels.get(tag[0], {})],
     }
     page = requested_page(request, lists[show])
+    if lists[show] and not page.rows:  # labelling shortens the list
+        return redirect(f"{request.path}?show={show}")
     kinds = [kind_of(given) for given in labels.values()]
     context = {
         "collection": collection,
@@ -79,7 +84,7 @@ def _surveyed(collection: Collection) -> TagQuerySet:
 
 
 @transaction.atomic
-def _store(collection: Collection, judge: str, kinds: dict[int, Kind]) -> None:
+def _store(collection: Collection, judge: str, kinds: dict[int, Kind]) -> int:
     tags = collection.tags.in_use().filter(pk__in=kinds)
     TagLabel.objects.bulk_create(
         [TagLabel(tag=tag, judge=judge, kind=kinds[tag.pk]) for tag in tags],
@@ -87,6 +92,7 @@ def _store(collection: Collection, judge: str, kinds: dict[int, Kind]) -> None:
         update_fields=["kind"],
         unique_fields=["tag", "judge"],
     )
+    return len(tags)
 
 
 @require_GET

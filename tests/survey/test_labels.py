@@ -1,3 +1,4 @@
+from catalog import tags
 from survey.labels import tag_kinds
 from survey.models import TagLabel
 
@@ -43,3 +44,11 @@ def test_only_editors_judge_and_only_their_collections_tags(study, collection, s
     foreign = type(collection).objects.create(name="other").tags.create(name="x")
     signed_in(editor).post(PAGE, {f"tag-{foreign.pk}": "objective"})
     assert not TagLabel.objects.exists()
+
+
+def test_turning_the_page_saves_and_never_ends_on_an_empty_one(study, collection, signed_in, editor):
+    study.tags.add(*(tags.get_or_create(collection, f"z{number}") for number in range(45)))
+    client = signed_in(editor)
+    assert 'formaction="?page=2"' in client.get(PAGE).text
+    page = label(client, collection, "open&page=2", funny="subjective")
+    assert "Saved 1 label." in page.text and len(page.context["rows"]) == 50
