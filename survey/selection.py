@@ -12,11 +12,15 @@ class Selection(BaseModel):
     tag: str = Field("", description="Only the answers about this tag.")
     real_only: bool = Field(False, description="Leave out simulated answers.")
 
+    @property
+    def narrows(self) -> bool:
+        return bool(self.study or self.tag.strip() or self.real_only)
+
     def narrow(self, collection: Collection, answers: AnswerQuerySet) -> AnswerQuerySet:
         if self.study:
             study = collection.studies.filter(name=self.study).first()
             if study is None:
-                raise Missing(f"There is no study called “{self.study}”.")
+                raise Missing(f"There is no study called “{self.study}”. Give its name, not its title.")
             answers = answers.filter(study=study)
         if self.tag.strip():
             answers = answers.filter(tag=collection.tags.named(self.tag))

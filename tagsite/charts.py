@@ -14,6 +14,7 @@ LEFT, RIGHT, TOP, BOTTOM = 68, WIDTH - 12, 10, HEIGHT - 42
 COLOURS = "#1a8a80 #d9730d #4f7fe0 #c9509b #7f9a1c #9468d6 #d2493f #2b9fc4 #a3804d #808a8f".split()  # noqa: SIM905
 DASHES = ["none", "7 3", "2 3"]
 LEGEND_COLUMNS, LEGEND_ROW = 3, 18
+SIMULATED = ", simulated"  # for the label of an axis, so that it stays with a picture that is downloaded
 
 
 @dataclass(frozen=True)
@@ -99,6 +100,8 @@ def _ticks(values: Sequence[float]) -> list[float]:
     rough = (high - low or abs(high) or 1) / 5
     power = 10 ** math.floor(math.log10(rough))
     step = next(power * multiple for multiple in (1, 2, 5, 10) if power * multiple >= rough)
+    if all(isinstance(value, int) for value in values):  # counts have no halves
+        step = max(1, step)
     first = math.floor(low / step)
     return [n * step for n in range(first, max(first + 1, math.ceil(high / step)) + 1)]
 

@@ -1,17 +1,21 @@
 """The report's histograms: figures 1a, 1b and 2 of the paper."""
 
 from survey.disagreement.shapes import Disagreement
-from tagsite.charts import Chart, Series
+from tagsite.charts import SIMULATED, Chart, Series
 
-DEVIATION = "Standard deviation, from"
+DEVIATION = "Standard deviation (start of bin)"
 
 
 def charts(report: Disagreement) -> dict[str, Chart]:
-    # On an axis, so that it stays with a picture that is downloaded.
-    note = " (simulated answers)" if report.simulated_answers else ""
+    note = SIMULATED if report.simulated_answers else ""
     sizes, deviations = report.scores_histogram, report.sd_histogram
     found = {
-        "sizes": ("Scores a pair", "Scores", "Pairs", [Series("Pairs", sizes.bins, sizes.pairs)]),
+        "sizes": (
+            "Raters a pair",
+            "Raters who scored the pair",
+            "Pairs",
+            [Series("Pairs", sizes.bins, sizes.pairs)],
+        ),
         "deviations": (
             "Standard deviation of a pair",
             DEVIATION,

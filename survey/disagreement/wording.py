@@ -42,7 +42,7 @@ def kind_verdict(report: Disagreement) -> str:
     test = report.kind_test
     if test is None:
         return "There are too few answers on tags of each kind to compare the two."
-    figures = f"Welch’s t = {test.t:.2f}, p = {test.p:.2g}" if test.p else f"Welch’s t = {test.t:.2f}"
+    figures = f"Welch’s t = {test.t:.2f}, p " + ("< 0.001" if test.p < 0.001 else f"= {test.p:.3f}")
     if test.p >= 0.01:
         return f"No difference between the kinds shows at the 1% level ({figures})."
     return f"Raters disagree more on {'subjective' if test.t > 0 else 'objective'} tags ({figures})."

@@ -29,6 +29,7 @@ def studies(request: HttpRequest, collection: Collection) -> HttpResponse:
         "collection": collection,
         "offered": collection.studies.filter(status=Study.Status.OPEN, listed=True).order_by("title"),
         "may_label": collection.is_editable_by(request.user),
+        "has_answers": Answer.objects.of(collection).exists(),
     }
     if request.user.is_staff:
         context["studies"] = collection.studies.order_by("-pk").annotate(

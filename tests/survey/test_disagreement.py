@@ -1,3 +1,4 @@
+import html
 import io
 import json
 import re
@@ -165,3 +166,19 @@ def test_the_movies_give_the_papers_figures(transactional_db, shared_data):
     assert {name: round(report[name], 3) for name in expected} == expected
     by_kind = {kind: (one["pairs"], round(one["mean_sd"], 3)) for kind, one in report["by_kind"].items()}
     assert by_kind == {"subjective": (945, 0.866), "objective": (4997, 0.718)}
+
+
+def test_the_page_links_to_its_own_figures_as_json(answered, signed_in, viewer):
+    client = signed_in(viewer)
+    page = client.get(PAGE, {"study": "", "tag": "funny", "real_only": "on", "page": 2})
+    link = html.unescape(re.search(r'href="([^"]+)" download="films-disagreement.json"', page.text)[1])
+    assert client.get(link).json() == page.context["report"].model_dump()
+
+
+def test_a_filter_that_leaves_nothing_says_so(answered, study, signed_in, viewer):
+    assert "fits this filter" in signed_in(viewer).get(PAGE, {"study": study.name}).text
+
+
+def test_the_command_shows_the_figure_that_it_ranks_by(answered):
+    pair = run("--json")["most_disputed_pairs"][0]
+    assert re.search(rf"{pair['adjusted_sd']:.2f} +2.00 +3 .*funny", run())

@@ -126,3 +126,8 @@ def test_leaving_a_shared_computer_keeps_the_answers(visit, study):
     visitor.answer()
     assert "I agree" in visitor.post("leave").text
     assert Answer.objects.count() == 1
+
+
+def test_addresses_in_the_consent_text_are_links_and_markup_is_not(make_study, client):
+    page = client.get(make_study(consent="<b>See</b> https://example.org/ethics").get_absolute_url()).text
+    assert '&lt;b&gt;See&lt;/b&gt; <a href="https://example.org/ethics"' in page

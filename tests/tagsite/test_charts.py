@@ -29,3 +29,12 @@ def test_a_higher_value_is_drawn_higher_and_further_right():
 @pytest.mark.parametrize("bars", [False, True])
 def test_flat_or_empty_data_still_gets_axes(ys, bars):
     assert len(texts(Chart("t", "x", "y", [Series("s", range(len(ys)), ys)], bars=bars))) >= 4
+
+
+def test_small_counts_get_whole_ticks():
+    assert texts(Chart("t", "x", "y", [Series("s", ["a", "b"], [1, 2])], bars=True))[:4] == [
+        "0",
+        "1",
+        "2",
+        "a",
+    ]

@@ -134,5 +134,5 @@ def conclude(parts: list[Run], options: ReportOptions) -> dict[str, Any]:
         "notices": about["notices"],
         "figures": figures,
         "seconds": seconds,
-        "sections": layout.sections(figures, seconds),
+        "sections": layout.sections(figures, seconds, about["simulated"]),
     }

@@ -15,6 +15,7 @@ from recommender.reports.document import (
 )
 from recommender.reports.relevance.figures import GIVEN_RATER
 from survey.models import SCALE
+from tagsite.charts import SIMULATED
 
 Figures = dict[str, Any]
 GROUPS = {
@@ -53,11 +54,11 @@ def notices(answers: int, simulated: int, absent: list[str]) -> list[str]:
         share = "All" if simulated == answers else f"{simulated:,}"
         found.append(f"{share} of the {answers:,} answers are simulated: a program made them up.")
     if absent:
-        found.append(f"The collection has no {', no '.join(absent)}, so the models did without them.")
+        found.append(f"The collection has no {' and no '.join(absent)}, so the models did without them.")
     return found
 
 
-def sections(figures: Figures, seconds: dict[str, Any]) -> list[Section]:
+def sections(figures: Figures, seconds: dict[str, Any], simulated: bool) -> list[Section]:
     models = {model: figures["models"][model] for model in figures["ranking"]}
     found = [
         _errors(figures, models),
@@ -69,7 +70,11 @@ def sections(figures: Figures, seconds: dict[str, Any]) -> list[Section]:
         _leak_check(figures),
         _times(models, seconds),
     ]
-    return [section for section in found if section]
+    shown = [section for section in found if section]
+    if simulated:
+        for plot in (plot for section in shown for plot in section.plots):
+            plot.x_label += SIMULATED
+    return shown
 
 
 def _errors(figures: Figures, models: Figures) -> Section:
@@ -115,8 +120,8 @@ def _tests(figures: Figures) -> Section | None:
         return None
     return Section(
         title="Paired tests",
-        text="Paired t-tests over the folds. Each p-value is multiplied by the number of tests, "
-        f"{len(rows)}, after Bonferroni.",
+        text="Paired t-tests over the folds."
+        + (f" P-values have Bonferroni’s correction for {len(rows)} tests." if len(rows) > 1 else ""),
         tables=[table("Leads in MAE, with 99% intervals", ["Models", "Lead", "p-value"], rows)],
     )
 
@@ -127,7 +132,7 @@ def _groups(figures: Figures, models: Figures) -> Section:
     rows = [[model, *(number(its["mae_by_group"][name]) for name in groups)] for model, its in models.items()]
     labelled = "subjective" in groups or "objective" in groups
     return Section(
-        title="Error by kind of tag",
+        title="Error by group",
         text="" if labelled else "Too few of the answers are about tags labelled subjective or objective.",
         tables=[table("MAE by group, with 99% intervals over answers", header, rows, best=min)]
         if groups

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Any
 
 from django.core.management.base import CommandParser
@@ -6,7 +7,7 @@ from catalog.models import Collection
 from survey.disagreement import wording
 from survey.disagreement.raters import rater_figures
 from survey.disagreement.report import disagreement, selected_table
-from survey.disagreement.shapes import Disagreement
+from survey.disagreement.shapes import Disagreement, DisputedPair, DisputedTag
 from survey.selection import Selection
 from tagsite import commands
 
@@ -43,17 +44,21 @@ def _lines(report: Disagreement) -> list[str]:
             f"{kind.capitalize() + ' tags':30}{wording.with_interval(spread):16}{spread.pairs:,} pairs"
         )
     lines.append(wording.kind_verdict(report))
-    lists = {
-        "Most disputed tags": [(tag.sd, tag.tag) for tag in report.most_disputed_tags],
-        "Least disputed tags": [(tag.sd, tag.tag) for tag in report.least_disputed_tags],
-        "Most disputed pairs": [
-            (pair.sd, f"{pair.title}: {pair.tag}") for pair in report.most_disputed_pairs
-        ],
-        "Least disputed pairs": [
-            (pair.sd, f"{pair.title}: {pair.tag}") for pair in report.least_disputed_pairs
-        ],
+    lists: dict[str, Sequence[DisputedTag | DisputedPair]] = {
+        "Most disputed tags": report.most_disputed_tags,
+        "Least disputed tags": report.least_disputed_tags,
+        "Most disputed pairs": report.most_disputed_pairs,
+        "Least disputed pairs": report.least_disputed_pairs,
     }
     for title, rows in lists.items():
         if rows:
-            lines += ["", f"{title}, with standard deviations", *(f"  {sd:.2f}  {name}" for sd, name in rows)]
+            lines += ["", title, "  Adjusted    SD  Scores", *map(_row, rows)]
     return lines
+
+
+def _row(one: DisputedTag | DisputedPair) -> str:
+    if isinstance(one, DisputedTag):
+        scores, name = one.scores, one.tag
+    else:
+        scores, name = sum(one.counts), f"{one.title}: {one.tag}"
+    return f"{one.adjusted_sd:10.2f}{one.sd:6.2f}{scores:8,}  {name}"

@@ -21,7 +21,7 @@ def test_the_papers_table_with_its_tests_and_breakdowns(surveyed, command):
     assert [(test["better"], test["significant"]) for test in figures["tests"]] == [("vig", True)]
     assert vig["mae_by_group"]["objective"]["high"] < vig["mae_by_group"]["subjective"]["low"]
     assert vig["reliability"][0]["actual"] + 1 < vig["reliability"][-1]["actual"]
-    assert any("reviews, no star ratings" in notice for notice in report["notices"])
+    assert any("reviews and no star ratings" in notice for notice in report["notices"])
     assert "simulated" not in report["summary"]
     assert "secret-rater" not in json.dumps(report)
 
@@ -65,6 +65,8 @@ def test_simulated_answers_are_called_so(surveyed, command):
     report = command("evaluate films average --folds 2 --json")
     assert report["summary"].endswith("This rests on simulated answers.")
     assert report["notices"][0].startswith("All of the 600 answers are simulated")
+    labels = [plot["x_label"] for section in report["sections"] for plot in section["plots"]]
+    assert len(labels) == 3 and all("simulated" in label for label in labels)
 
 
 def test_few_answers_get_a_message_and_few_items_a_notice(surveyed, command):
