@@ -1,9 +1,13 @@
 """What the catalogue's API takes and gives."""
 
-from pydantic import BaseModel, ConfigDict, Field
+from difflib import get_close_matches
+from itertools import islice
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from catalog.records.fields import TagName
-from catalog.records.items import ItemRecord
+from catalog.records.items import COLUMNS, ItemFields, ItemRecord
 from tagsite.api.paging import Paging
 
 MOST_ITEMS = 1000
@@ -43,8 +47,27 @@ class ItemSearch(Paging):
     tag: str = Field("", description="Only items with this tag.")
 
 
+class GivenItem(ItemFields):
+    """Unknown fields are ignored, unless they look like a mistake for a known one."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _no_misspelt_field(cls, given: Any) -> Any:
+        known = cls.__pydantic_fields__
+        for name in islice(given.keys() - known, 100) if isinstance(given, dict) else ():
+            word = name[:30].lower()
+            means_tags = word in COLUMNS["tags"] and "tags" not in given
+            if meant := ["tags"] if means_tags else get_close_matches(word, known, cutoff=0.85):
+                raise ValueError(f"there is no field “{name[:30]}”; did you mean “{meant[0]}”?")
+        return given
+
+
+class GivenRecord(GivenItem, ItemRecord):
+    """An item with its id."""
+
+
 class ItemBatch(BaseModel):
-    items: list[ItemRecord] = Field(max_length=MOST_ITEMS)
+    items: list[GivenRecord] = Field(max_length=MOST_ITEMS)
 
 
 class Written(BaseModel):

@@ -9,7 +9,7 @@ from rest_framework.response import Response
 from catalog import tagging
 from catalog.api import shapes
 from catalog.models import Item, ItemAutotag, ItemQuerySet
-from catalog.records.items import ItemFields, ItemRecord, save_items
+from catalog.records.items import ItemRecord, save_items
 from catalog.search import search_items, search_tags
 from tagsite.api.paging import Paging, page_of, paged_response
 from tagsite.api.schema import query_parameters
@@ -82,10 +82,12 @@ class OneItem(ItemView):
         """An item with its tags and autotags."""
         return self.shown(id)
 
-    @extend_schema("write_item", request=ItemFields, responses={200: shapes.ItemInfo, 201: shapes.ItemInfo})
+    @extend_schema(
+        "write_item", request=shapes.GivenItem, responses={200: shapes.ItemInfo, 201: shapes.ItemInfo}
+    )
     def put(self, request: Request, id: str) -> Response:
         """Adds or updates an item. Absent fields and stored tags are left alone."""
-        record = ItemRecord(id=id, **dict(self.body(ItemFields)))
+        record = ItemRecord(id=id, **dict(self.body(shapes.GivenItem)))
         return self.shown(record.id, 201 if save_items(self.collection, [record]).added else 200)
 
     @extend_schema("delete_item", responses={204: None})

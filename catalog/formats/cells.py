@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Callable, Iterable
+from datetime import datetime
 from functools import partial
 from typing import Any, get_args
 
@@ -16,6 +17,7 @@ NEVER_SPLIT = "none"
 # Ids and names, which a spreadsheet spoils when it takes them for numbers or dates.
 IDS = {"id", "item", "rater", "user", "tagger", "judge"}
 NAMES = {"tag", "tags", "autotag", "autotags"}
+NO_VALUE = {"na", "n/a", "nan"}  # for a number or a time, as R and pandas write it
 SPOILED_ID = re.compile(r"\d+[.,]0|\d([.,]\d+)?[Ee]\+\d+")
 WITH_CONFIDENCE = re.compile(r"(.+):\s*(0|1|[01]?[.,]\d+)\s*")
 LIST_LITERAL = re.compile(r"""\[\s*(["'].*["']\s*)?\]""", re.DOTALL)
@@ -61,7 +63,7 @@ def split_autotags(cell: str, separator: str) -> dict[str, Any]:
 def parser(kind: Kind, field: str, separator: str) -> Callable[[str], Any]:
     """The function takes a cell that is not blank."""
     annotation = kind.model.model_fields[field].annotation
-    types = {annotation, *get_args(annotation)}
+    types = _types_in(annotation)
     parse: Callable[[str], Any] = str
     if field in ("tags", "autotags"):
         parse = partial(split if field == "tags" else split_autotags, separator=separator)
@@ -69,20 +71,35 @@ def parser(kind: Kind, field: str, separator: str) -> Callable[[str], Any]:
         parse = _id
     elif types & {int, float}:
         parse = partial(_number, whole=int in types)
+    elif datetime in types:
+        parse = _moment
+    may_be_na = type(None) in types and bool(types & {int, float, datetime})
 
     def checked(cell: str) -> Any:
         if isinstance(cell, Fault):
             raise ValueError(cell)
         if isinstance(cell, Date) and field in IDS | NAMES:
             raise ValueError(f"the spreadsheet turned it into the date {cell}; format the column as text")
-        return parse(cell.strip())
+        return None if may_be_na and cell.strip().lower() in NO_VALUE else parse(cell.strip())
 
     return checked
+
+
+def _types_in(annotation: Any) -> set[Any]:
+    """Looks inside unions and `Annotated`."""
+    return {annotation}.union(*(_types_in(part) for part in get_args(annotation)))
 
 
 def _id(cell: str) -> str:
     if SPOILED_ID.fullmatch(cell):
         raise ValueError(f"“{cell}” looks like an id that was saved as a number; format the column as text")
+    return cell
+
+
+def _moment(cell: str) -> str:
+    """A small number counts days in a spreadsheet, and would be taken for seconds since 1970."""
+    if re.fullmatch(r"\d{1,8}([.,]\d+)?", cell):
+        raise ValueError(f"“{cell}” is a date that was saved as a number; write it as 2024-03-14 10:00")
     return cell
 
 

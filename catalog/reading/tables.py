@@ -33,7 +33,8 @@ class Table:
     header: list[str]
 
     def __str__(self) -> str:
-        how = "" if self.file.sheet else f"{self.file.encoding}, separated by {DELIMITERS[self.delimiter]}, "
+        encoding = self.file.encoding.upper().removesuffix("-SIG").replace("WINDOWS", "Windows")
+        how = "" if self.file.sheet else f"{encoding}, separated by {DELIMITERS[self.delimiter]}, "
         return f"{how}header on line {self.header_line}"
 
     def rows(self) -> Rows:

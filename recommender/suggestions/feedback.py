@@ -27,6 +27,8 @@ class Verdict(BaseModel):
 @transaction.atomic
 def give_verdict(item: Item, verdict: Verdict, by: str) -> Verdict:
     """Returns the verdict as it was stored."""
+    if verdict.model and verdict.model not in suggesters.family:
+        raise Refusal(f"There is no suggester called “{verdict.model}”. Pass on the answer's `model`.")
     tag = item.collection.tags.named(verdict.tag)
     if verdict.accepted:
         add_tag(item, tag.name, by)

@@ -1,15 +1,13 @@
 """Queries and answers, as the API and the command spell them."""
 
 from collections.abc import Sequence
-from difflib import get_close_matches
-from itertools import islice
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from catalog.api.shapes import GivenItem
 from catalog.models import Collection
 from catalog.records.fields import ItemId
-from catalog.records.items import ItemFields
 from recommender.suggestions.engine import Subject, suggesters
 from recommender.suggestions.snapshot import text_of
 from recommender.suggestions.stored import subjects_of
@@ -18,21 +16,11 @@ from tagsite.errors import Missing
 MOST_QUERIES = 1000
 
 
-class Query(ItemFields):
+class Query(GivenItem):
     """An item's own fields, or `item` alone for a stored one."""
 
     id: ItemId | None = Field(None, description="Only repeated in the answer.")
     item: ItemId | None = Field(None, description="The id of a stored item.")
-
-    @model_validator(mode="before")
-    @classmethod
-    def _no_misspelt_field(cls, given: Any) -> Any:
-        # Other fields are ignored, but a misspelt one would give plausible answers to another question.
-        known = cls.__pydantic_fields__
-        for name in islice(given.keys() - known, 100) if isinstance(given, dict) else ():
-            if meant := get_close_matches(name[:30].lower(), known, cutoff=0.85):
-                raise ValueError(f"there is no field “{name[:30]}”; did you mean “{meant[0]}”?")
-        return given
 
     @model_validator(mode="after")
     def _stored_or_described(self) -> Self:

@@ -3,9 +3,9 @@ from urllib.parse import quote
 import pytest
 
 from catalog.models import Collection
+from tests.importing import ODD_TAGS
 
 BASE = "/api/v1/collections/films"
-ODD_TAGS = ["007", "9/11", "AC/DC", "c++", "NA", "null", "boring!", "Æske Øllegård", "東京"]
 
 
 @pytest.mark.parametrize("id_", ["007", "photos/2024/a b.jpg", "東京?#%"])
@@ -20,6 +20,14 @@ def test_an_item_comes_back_as_it_was_written(api, collection, id_):
         assert [found["id"] for found in client.get(f"{BASE}/items/", {"tag": tag}).json()["results"]] == [
             id_
         ]
+
+
+@pytest.mark.parametrize("field", ["tag", "Tags", "keywords"])
+def test_tags_under_another_name_are_not_dropped_unseen(api, collection, field):
+    client, item = api("write"), {"id": "1", field: ["sea"]}
+    for reply in client.put(f"{BASE}/items/1/", item), client.post(f"{BASE}/items/", {"items": [item]}):
+        assert "did you mean “tags”" in reply.json()["detail"]
+    assert not collection.items.exists()
 
 
 def test_a_batch_with_a_bad_item_stores_nothing(api, collection):

@@ -122,3 +122,12 @@ def test_our_own_downloads_import_back(tmp_path, tags):
     text = "\ufeff" + "".join(csv_chunks(["item", "tag"], [("=1", tag) for tag in tags]))
     load(save(tmp_path / "t.csv", text))
     assert stored("item") == [{"id": "=1", "tags": tags}]
+
+
+def test_a_time_may_be_na_but_not_a_count_of_days(tmp_path):
+    items, header = save(tmp_path / "i.csv", "id\n1\n"), "rater,item,tag,score,seconds,answered_at\n"
+    with pytest.raises(Refusal, match=r"line 2: answered_at: .* saved as a number"):
+        load(items, save(tmp_path / "a.csv", header + "r,1,x,4,2,45365.41\n"))
+    load(items, save(tmp_path / "a.csv", header + "r,1,NA,4,NA,NA\n"))
+    [answer] = stored("answer")
+    assert (answer["tag"], answer.get("seconds"), answer.get("answered_at")) == ("NA", None, None)

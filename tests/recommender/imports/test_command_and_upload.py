@@ -49,6 +49,8 @@ def test_an_upload_is_previewed_corrected_imported_and_deleted(signed_in, staff,
 
     form = {"collection": "films", "column-0-0": "id", "column-0-1": "tags"}
     assert "<li>&lt;b&gt;a&lt;/b&gt;</li>" in client.post(address, form).text
+    misnamed = client.post(address, form | {"collection": "My films", "start": ""}).text
+    assert misnamed.index("Use letters, digits") < misnamed.index("What each column holds")
     run_page = client.post(address, form | {"start": ""}).url
     assert execute(Run.objects.get().pk)
     assert stored("item") == [{"id": "1", "tags": ["<b>a</b>", "b"]}, {"id": "2", "tags": ["c"]}]

@@ -90,6 +90,12 @@ def test_accepting_adds_the_tag_and_rejecting_hides_it_for_that_item(api, films,
     assert "toys" not in names(client.get(f"{BASE}/items/crime-0/suggestions/?limit=100"))
 
 
+def test_feedback_for_a_model_that_does_not_exist_is_refused(api, films):
+    verdict = {"tag": "mafia", "accepted": True, "model": "blnd"}
+    assert api("write").post(f"{BASE}/items/crime-0/feedback/", verdict).status_code == 400
+    assert not films.items.with_id("crime-0").feedback.exists()
+
+
 def test_the_admins_choice_answers_and_otherwise_the_strongest(suggest, films, train):
     train("popular")
     assert suggest().json()["model"] == "linear"
@@ -105,6 +111,7 @@ def test_the_admins_choice_answers_and_otherwise_the_strongest(suggest, films, t
         ({"item": "nothing"}, 404, "no item with the id “nothing”"),
         ({"item": "crime-0", "tags": ["x"]}, 400, "either `item`"),
         ({"tag": ["mafia"]}, 400, "did you mean “tags”"),
+        ({"keywords": ["mafia"]}, 400, "did you mean “tags”"),
         ({"tags": "mafia"}, 400, "tags: Input should be a valid list"),
         ({"limit": 0}, 400, "limit"),
         ({"model": "genome"}, 400, "no suggester called “genome”"),
