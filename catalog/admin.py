@@ -4,7 +4,7 @@ from django import forms
 from django.contrib import admin, messages
 from django.contrib.admin.widgets import AdminTextInputWidget
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import ManyToManyField, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.template.defaultfilters import pluralize
 
@@ -21,7 +21,7 @@ from tagsite.errors import Refusal
 class CollectionAdmin(BriefDeletion):
     list_display = ["name", "title", "is_public", "item_count"]
     search_fields = ["name", "title"]
-    autocomplete_fields = ["viewers", "editors"]
+    formfield_overrides = {ManyToManyField: {"widget": forms.CheckboxSelectMultiple}}
 
     def save_model(self, request: HttpRequest, obj: Collection, form: Any, change: bool) -> None:
         # Only what the form shows: a worker may be changing the rest.

@@ -1,11 +1,16 @@
 from typing import Any
 
 from django.contrib import admin, messages
+from django.contrib.auth.admin import GroupAdmin, UserAdmin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
 from tagsite.admin_pages import admin_page
 from tagsite.models import Token
+
+# Django's two-pane chooser and split date fields have parts that a screen reader cannot name.
+GroupAdmin.filter_horizontal = UserAdmin.filter_horizontal = ()
+UserAdmin.readonly_fields = ["last_login", "date_joined"]
 
 
 @admin.register(Token)

@@ -14,7 +14,7 @@ LEFT, RIGHT, TOP, BOTTOM = 68, WIDTH - 12, 10, HEIGHT - 42
 COLOURS = "#1a8a80 #d9730d #4f7fe0 #c9509b #7f9a1c #9468d6 #d2493f #2b9fc4 #a3804d #808a8f".split()  # noqa: SIM905
 DASHES = ["none", "7 3", "2 3"]
 LEGEND_COLUMNS, LEGEND_ROW = 3, 18
-SIMULATED = ", simulated"  # for the label of an axis, so that it stays with a picture that is downloaded
+SIMULATED = ", simulated answers"  # for an axis label, so that it stays with a downloaded picture
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,7 @@ class Series:
     xs: Sequence[Any]  # numbers for lines, labels for bars
     ys: Sequence[float]
     errors: Sequence[float] = ()  # half-widths of intervals
+    is_guide: bool = False  # something to compare with, drawn in grey
 
 
 @dataclass(frozen=True)
@@ -88,8 +89,8 @@ def _draw(number: int, series: Series, place: Callable[..., Any], to_y: Callable
     return {
         "name": series.name,
         "points": points,
-        "colour": COLOURS[number % len(COLOURS)],
-        "dashes": DASHES[number % len(DASHES)],
+        "colour": COLOURS[-1 if series.is_guide else number % len(COLOURS)],
+        "dashes": DASHES[-1 if series.is_guide else number % len(DASHES)],
         "legend": f"{12 + column * WIDTH // LEGEND_COLUMNS} {HEIGHT + 8 + row * LEGEND_ROW}",
     }
 

@@ -144,12 +144,15 @@ def open_page(browser, live_server, signed_in):
             context.add_cookies([{"name": "sessionid", "value": session, "url": live_server.url}])
         page = context.new_page()
         page.on("pageerror", lambda error: errors.append(str(error)))
-        page.on("console", lambda line: "Content Security Policy" in line.text and errors.append(line.text))
+        page.on(
+            "console",
+            lambda line: "Content Security Policy" in line.text and errors.append(f"{page.url} {line.text}"),
+        )
         page.goto(path)
         return page
 
     yield open_
-    assert errors == []
+    assert not errors, "\n".join(errors)
 
 
 @pytest.fixture(scope="session")

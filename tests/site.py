@@ -47,7 +47,14 @@ class Site:
 
     def ask(self, code):
         """What a Python expression comes to in `tagsite shell`."""
-        return json.loads(self.run("shell", "-v0", "-c", f"import json; print(json.dumps({code}))"))
+        return json.loads(
+            self.run(
+                "shell",
+                "-v0",
+                "-c",
+                f"import json; from django.conf import settings; print(json.dumps({code}))",
+            )
+        )
 
     def start(self, *arguments, **variables):
         with self.log.open("a") as log:

@@ -38,3 +38,9 @@ def test_small_counts_get_whole_ticks():
         "2",
         "a",
     ]
+
+
+def test_a_guide_is_grey_wherever_it_stands():
+    chart = Chart("t", "x", "y", [Series("ideal", [1], [1], is_guide=True), Series("s", [1], [2])])
+    lines = ElementTree.fromstring(chart.svg()).iter(f"{SVG}polyline")
+    assert [line.get("stroke") == "#808a8f" for line in lines] == [True, False]

@@ -4,6 +4,7 @@ from io import StringIO
 import pytest
 from django.core.management import CommandError, call_command
 from django.urls import reverse
+from playwright.sync_api import expect
 
 from catalog.models import Collection
 from tagsite.models import Token
@@ -55,3 +56,13 @@ def test_a_rate_limit_says_when_to_come_back(api):
 def test_a_senseless_token_is_refused(db):
     with pytest.raises(CommandError, match="requests_a_minute"):
         create_token("mine", "--rate", "0")
+
+
+def test_a_call_can_be_tried_on_the_api_page(transactional_db, train, open_page, viewer):
+    train()
+    page = open_page("/api/v1/docs/", viewer)
+    call = page.locator("#operations-suggestions-suggest")
+    call.locator(".opblock-summary-control").click()
+    call.get_by_placeholder("collection").fill("films")
+    call.get_by_role("button", name="Execute").click()
+    expect(call.locator(".live-responses-table")).to_contain_text("gangster")

@@ -26,7 +26,7 @@ def html_pages(world, client):
 
 
 def faults(page):
-    found = Axe().run(page, options={"resultTypes": ["violations"]}).response["violations"]
+    found = Axe().run(page, options={"resultTypes": ["violations"], "preload": False}).response["violations"]
     serious = [
         f"{one['id']}: {one['nodes'][0]['html'][:150]}"
         for one in found
@@ -40,6 +40,8 @@ def test_every_page(transactional_db, world, open_page, signed_in, staff, look):
     page, found = open_page("/", staff, color_scheme=look, viewport=LOOKS[look]), {}
     for path in list(html_pages(world, signed_in(staff))):
         page.goto(path)
+        if path == "/api/v1/docs/":
+            page.get_by_role("button", name="Authorize").wait_for()
         found[path] = faults(page)
 
     page.goto(world.study.get_absolute_url())
@@ -49,4 +51,5 @@ def test_every_page(transactional_db, world, open_page, signed_in, staff, look):
     page.get_by_role("button", name="Start rating").click()
     page.wait_for_url("**/rate/")
     found["rating"] = faults(page)
-    assert {path: listed for path, listed in found.items() if listed} == {}
+    report = "\n".join(f"{path} {fault}" for path, listed in found.items() for fault in listed)
+    assert not report, report
