@@ -20,6 +20,7 @@ from tagsite.errors import NotReady
 
 MATCHES_SHOWN = 15
 STARTERS_SHOWN = 24
+WANTS = {"more": MORE, "less": LESS}
 
 
 def ranking_engine(collection: Collection) -> Engine:
@@ -71,10 +72,11 @@ def explorer(request: HttpRequest, collection: Collection) -> HttpResponse:
         context = {"collection": collection, "engine": engine, "text": text, "page": page, "files": FILES}
         return render(request, "recommender/genome/start.html", context)
     *earlier, step = read_steps(collection, request.GET.getlist("step"))
-    typed = request.GET.get("tag")
-    if typed and (tag := collection.tags.find(typed)) and not tag.blocked:
-        sign = LESS if request.GET.get("want") == "less" else MORE
-        return redirect(request.path + address([*earlier, step.wishing(tag, sign)]))
+    typed = request.GET.get("tag", "").strip()
+    # "less violent" says its own direction, unless it is a tag.
+    for want, _, name in [(request.GET.get("want", "more"), " ", typed), typed.lower().partition(" ")]:
+        if want in WANTS and name and (tag := collection.tags.find(name)) and not tag.blocked:
+            return redirect(request.path + address([*earlier, step.wishing(tag, WANTS[want])]))
     context = {"collection": collection, "typed": typed, **_explored(engine, earlier, step)}
     return render(request, "recommender/genome/explore.html", context)
 

@@ -97,3 +97,19 @@ def test_a_walk_from_an_item_to_another_and_back(transactional_db, trained, view
     expect(page.locator(".trail")).to_contain_text("Mob 1 less violent, more funny")
     page.locator(".trail").get_by_role("link", name="Mob 1").click()
     expect(page.get_by_label("What you asked for")).to_contain_text("less violent")
+
+
+@pytest.mark.parametrize(
+    ("typed", "want", "wishes"),
+    [
+        ("Violent ", "less", ["less violent"]),
+        ("Less violent", "more", ["less violent"]),
+        ("more funny", "less", ["more funny"]),
+        ("less is more", "more", ["more less is more"]),
+        ("very funny", "more", []),
+    ],
+)
+def test_a_typed_wish_may_say_its_own_direction(collection, trained, get, typed, want, wishes):
+    collection.tags.create(name="less is more")
+    page = get(f"{URL}explore/", {"step": trained["Mob 1"].pk, "tag": typed, "want": want}, follow=True)
+    assert [str(critique) for critique, *_ in page.context["wishes"]] == wishes
