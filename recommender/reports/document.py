@@ -38,6 +38,7 @@ class Line(BaseModel):
     xs: list[float] | list[str]
     ys: list[float]
     errors: list[float] = []
+    is_guide: bool = False
 
 
 class Plot(BaseModel):
@@ -49,7 +50,7 @@ class Plot(BaseModel):
 
     @property
     def chart(self) -> charts.Chart:
-        series = [charts.Series(line.name, line.xs, line.ys, line.errors) for line in self.series]
+        series = [charts.Series(**line.model_dump()) for line in self.series]
         return charts.Chart(self.title, self.x_label, self.y_label, series, bars=self.bars)
 
 
@@ -125,4 +126,4 @@ def reliability_line(name: str, bins: list[dict[str, Any]]) -> Line:
 
 
 def ideal_line(low: float, high: float) -> Line:
-    return Line(name="ideal", xs=[low, high], ys=[low, high])
+    return Line(name="ideal", xs=[low, high], ys=[low, high], is_guide=True)
