@@ -46,7 +46,7 @@ class ItemAdmin(BriefDeletion):
     list_select_related = ["collection"]
     list_filter = ["collection"]
     search_fields = ["title"]
-    sortable_by: list[str] = []
+    sortable_by = ()
     show_full_result_count = False
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:

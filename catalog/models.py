@@ -1,5 +1,5 @@
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from django.conf import settings
@@ -90,10 +90,11 @@ class ItemQuerySet(models.QuerySet["Item"]):
         """Gives each item `shown_tags`."""
         return self.prefetch_related(models.Prefetch("user_tags", ItemTag.objects.shown(), "shown_tags"))
 
-    def in_batches(self, size: int = 2000) -> Iterator[list["Item"]]:
+    def in_batches(self, size: int = 2000) -> Iterator[Sequence["Item"]]:
         """For slow readers, such as a download: no query stays open between batches."""
         last = ""
-        while batch := list(self.filter(external_id__gt=last).order_by("external_id")[:size]):
+        ordered: models.QuerySet[Item] = self.order_by("external_id")
+        while batch := list(ordered.filter(external_id__gt=last)[:size]):
             yield batch
             last = batch[-1].external_id
 

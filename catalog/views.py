@@ -55,8 +55,10 @@ def download_items(request: HttpRequest, collection: Collection) -> HttpResponse
     def rows() -> Iterator[list[Any]]:
         for batch in collection.items.with_tags().in_batches():
             for one in batch:
-                for tag, count in [(use.tag.name, use.count) for use in one.shown_tags] or [("", "")]:
-                    yield [one.external_id, one.title, tag, count]
+                for use in one.shown_tags:
+                    yield [one.external_id, one.title, use.tag.name, use.count]
+                if not one.shown_tags:
+                    yield [one.external_id, one.title, "", ""]
 
     # Not "count", to which an import would add the known taggers a second time.
     return csv_download(f"{collection.name}-tags.csv", ["item", "title", "tag", "times applied"], rows())

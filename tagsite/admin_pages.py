@@ -26,7 +26,7 @@ class BriefDeletion(admin.ModelAdmin):
         for relation in self.opts.related_objects:
             rows = relation.related_model._default_manager.filter(**{f"{relation.field.name}__in": objs})
             if count := rows.count():
-                counts[relation.related_model._meta.verbose_name_plural] = count
+                counts[str(relation.related_model._meta.verbose_name_plural)] = count
         return [str(one) for one in objs[:100]], counts, set(), []
 
     def delete_queryset(self, request: HttpRequest, queryset: Any) -> None:

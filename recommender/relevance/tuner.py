@@ -82,7 +82,7 @@ class Tuner:
         self.usual, self.weights, self.familiarity = (
             state[name][..., places] for name in ("usual", "weights", "familiarity")
         )
-        self.traits: csr_array = unit_rows(unpack_sparse("traits", state)[:, places])
+        self.traits: csr_array = csr_array(unit_rows(unpack_sparse("traits", state)[:, places]))
         self.is_flat = not self.traits.nnz
 
     def traits_of(self, profile: np.ndarray, row: int) -> np.ndarray:
@@ -90,7 +90,7 @@ class Tuner:
         if row >= 0 or self.is_flat:
             return self.traits[[row]].toarray()[0]
         least_fame = self.fame.min(keepdims=True)
-        return unit_rows(_traits(profile[None], least_fame, self.usual, self.weights)).toarray()[0]
+        return unit_rows(_traits(profile[None], least_fame, self.usual, self.weights).toarray())[0]
 
     def similarity(self, traits: np.ndarray) -> np.ndarray:
         return self.traits @ traits

@@ -17,7 +17,7 @@ class TagColumns:
 
         # For each column: the tag that it stands for today, or None, and that tag's name.
         self.ids = [now if (now := current_of.get(pk)) in name_of else None for pk in tag_ids.tolist()]
-        self.names = [name_of.get(pk, "") for pk in self.ids]
+        self.names = [name_of[pk] if pk else "" for pk in self.ids]
 
         # A tag has several columns if others were merged into it.
         by_id = defaultdict(list)

@@ -34,5 +34,7 @@ class Command(commands.Command):
         try:
             token.clean_fields(exclude=["digest"])
         except ValidationError as error:
-            raise Refusal(" ".join(f"{field}: {faults[0]}" for field, faults in error)) from error
+            raise Refusal(
+                " ".join(f"{field}: {faults[0]}" for field, faults in error.message_dict.items())
+            ) from error
         self.stdout.write(token.issue())
