@@ -24,7 +24,7 @@ class ModelVersionAdmin(admin.ModelAdmin):
     list_display = ["__str__", "collection", "created", "file_size", "serving"]
     list_select_related = ["collection"]
     list_filter = ["collection", "model", "is_live"]
-    fields = readonly_fields = [
+    fields = readonly_fields = (
         "collection",
         "model",
         "number",
@@ -33,7 +33,7 @@ class ModelVersionAdmin(admin.ModelAdmin):
         "params",
         "facts",
         "created",
-    ]
+    )
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
