@@ -1,10 +1,10 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from recommender import views
 from recommender.reports import views as reports
 from recommender.suggestions import views as suggestions
 
-in_a_collection = [
+in_a_collection: list[URLPattern | URLResolver] = [
     path("models/", views.models, name="models"),
     path("", include("recommender.relevance.urls")),
     path("reports/", reports.reports, name="reports"),

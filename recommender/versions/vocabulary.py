@@ -8,7 +8,7 @@ from catalog.models import Collection
 
 
 class TagColumns:
-    """A version knows tags by id. Since it was trained they may have been renamed, merged, blocked or deleted."""
+    """A version knows tags by id. They may since have been renamed, merged, blocked or deleted."""
 
     def __init__(self, collection: Collection, tag_ids: np.ndarray) -> None:
         rows = list(collection.tags.values_list("pk", "key", "name", "blocked", "merged_into"))

@@ -21,7 +21,7 @@ def _layer(weights: State, name: str, inputs: Any) -> Any:
     return outputs
 
 
-def _logits(weights: State, inputs: Any, personal: Any, relu: Any) -> tuple[Any, Any]:
+def _logits(weights: dict[str, Any], inputs: Any, personal: Any, relu: Any) -> tuple[Any, Any]:
     """For people at large, which never sees `personal`; and for the rater, if that is given."""
     hidden = relu(_layer(weights, "second", relu(_layer(weights, "first", inputs))))
     general = _layer(weights, "general", hidden)
@@ -72,14 +72,12 @@ def train_networks(
 
     size = min(BATCH, max(len(scores) // LEAST_BATCHES, 1))
     steps = params.epochs * -(-len(scores) // size)
+    groups: list[dict[str, Any]] = [
+        {"params": [tensor for name, tensor in weights.items() if not name.endswith("bias")]},
+        {"params": [tensor for name, tensor in weights.items() if name.endswith("bias")], "weight_decay": 0},
+    ]
     optimiser = torch.optim.AdamW(
-        [
-            {"params": [tensor for name, tensor in weights.items() if not name.endswith("bias")]},
-            {
-                "params": [tensor for name, tensor in weights.items() if name.endswith("bias")],
-                "weight_decay": 0,
-            },
-        ],
+        groups,
         # A short training must decay its weights as far as a long one, or a small survey is overfitted.
         weight_decay=min(params.weight_decay * max(USUAL_STEPS / steps, 1), 0.5 / params.learning_rate),
         fused=True,

@@ -1,6 +1,6 @@
 """Kotkov, Maslov and Neovius's TagDL: the eight features and the tag, through two hidden layers."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field
@@ -59,7 +59,7 @@ class TagDL(RelevanceModel):
         return read_out(_forward(self.weights, inputs, tags), self.weights)
 
 
-def _forward(weights: State, inputs: np.ndarray, tags: np.ndarray) -> np.ndarray:
+def _forward(weights: dict[str, Any], inputs: Any, tags: Any) -> Any:
     """On numpy arrays and torch tensors alike. Looking up a tag's row equals a one-hot input."""
     hidden = (inputs @ weights["first"] + weights["first_bias"] + weights["by_tag"][tags]).clip(0)
     hidden = (hidden @ weights["second"] + weights["second_bias"]).clip(0)
@@ -90,11 +90,11 @@ def _train(
     }
     x, t, y = (torch.tensor(array, device=device) for array in (inputs, tags, targets))
     shared = [tensor for name, tensor in weights.items() if name != "by_tag"]
-    optimiser = torch.optim.Adam(
-        [{"params": shared}, {"params": [weights["by_tag"]], "weight_decay": params.tag_decay}],
-        lr=params.learning_rate,
-        fused=True,
-    )
+    groups: list[dict[str, Any]] = [
+        {"params": shared},
+        {"params": [weights["by_tag"]], "weight_decay": params.tag_decay},
+    ]
+    optimiser = torch.optim.Adam(groups, lr=params.learning_rate, fused=True)
     size = min(params.batch_size, max(len(targets) // LEAST_BATCHES, 1))
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, params.epochs * -(-len(targets) // size))
     loss_of = torch.nn.functional.l1_loss if params.loss == "absolute" else torch.nn.functional.mse_loss

@@ -46,6 +46,5 @@ def _check_free(host: str, port: int) -> None:
     try:
         socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
     except OSError as error:
-        raise Refusal(
-            f"Cannot listen on {web.address(host, port)}: {os.strerror(error.errno or 0)}. Try another --port."
-        ) from error
+        reason = str(error.strerror).partition(" (")[0]
+        raise Refusal(f"Cannot listen on {web.address(host, port)}: {reason}. Try another --port.") from error
