@@ -1,8 +1,5 @@
 FROM python:3.11-slim
 
-# LightGBM needs OpenMP's runtime.
-RUN apt-get update && apt-get install -y --no-install-recommends libgomp1 && rm -rf /var/lib/apt/lists/*
-
 # PyPI's torch includes CUDA, so this one image also serves the GPU worker.
 COPY requirements.txt /source/
 RUN pip install --no-cache-dir -r /source/requirements.txt

@@ -5,7 +5,6 @@ from django.contrib.admin.apps import AdminConfig as DjangoAdminConfig
 from django.http import HttpRequest
 
 APP_ORDER = ["catalog", "recommender", "survey", "tagsite", "auth", "axes"]
-APP_NAMES = {"catalog": "Catalogue", "tagsite": "API", "auth": "Accounts", "axes": "Sign-in attempts"}
 
 
 class AdminSite(DjangoAdminSite):
@@ -16,7 +15,7 @@ class AdminSite(DjangoAdminSite):
         """In the order of the work, not of the alphabet."""
         apps = {app["app_label"]: app for app in super().get_app_list(request, app_label)}
         labels = dict.fromkeys(label for label in [*APP_ORDER, *apps] if label in apps)
-        return [apps[label] | {"name": APP_NAMES.get(label, apps[label]["name"])} for label in labels]
+        return [apps[label] for label in labels]
 
 
 class AdminConfig(DjangoAdminConfig):

@@ -67,7 +67,7 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
             ],
-            "builtins": ["tagsite.templatetags.pictures", "django.contrib.humanize.templatetags.humanize"],
+            "builtins": ["tagsite.templatetags.showing", "django.contrib.humanize.templatetags.humanize"],
         },
     }
 ]
@@ -189,6 +189,7 @@ SPECTACULAR_SETTINGS = {
     "TITLE": "tagsite",
     "DESCRIPTION": "Send a token as `Authorization: Bearer TOKEN`. `tagsite create_token NAME` makes one.",
     "VERSION": "1",
+    "TAGS": [{"name": name} for name in ("suggestions", "items", "runs", "relevance")],  # these come first
     "OAS_VERSION": "3.1.0",
     "SERVE_INCLUDE_SCHEMA": False,
     "SCHEMA_PATH_PREFIX": r"/api/v1(/collections/\{collection\})?",

@@ -13,7 +13,7 @@ from recommender.models import Run
 from recommender.reports.document import Record
 from recommender.training import params_type_of
 
-LIBRARIES = ["implicit", "lightgbm", "numpy", "scikit-learn", "scipy", "sentence-transformers", "torch"]
+LIBRARIES = ["implicit", "numpy", "scikit-learn", "scipy", "sentence-transformers", "torch"]
 
 
 def code_version() -> str:

@@ -3,6 +3,8 @@ from collections.abc import Callable
 from django.http import HttpRequest, HttpResponse
 from django.urls import Resolver404, resolve
 
+from tagsite.api.problems import problem
+
 
 class TokenCallMiddleware:
     """Takes a call with a token straight to its view. Later middleware is about cookies and pages."""
@@ -17,7 +19,8 @@ class TokenCallMiddleware:
         try:
             match = request.resolver_match = resolve(request.path_info)
         except Resolver404:
-            return self.get_response(request)
+            # Not the usual redirect to the address with a slash, which would turn a POST into a GET.
+            return problem(404, "There is no such call. Every address ends with a slash; see /api/v1/docs/.")
         request.get_host()  # refuses a host that is not ours
         response = match.func(request, *match.args, **match.kwargs)
         if hasattr(response, "render"):

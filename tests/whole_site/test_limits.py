@@ -36,3 +36,8 @@ def test_a_session_cannot_write_through_the_api_without_the_csrf_token(editor):
     client.force_login(editor, "django.contrib.auth.backends.ModelBackend")
     reply = client.post("/api/v1/collections/films/items/", '{"items": [{"id": "1"}]}', "text/plain")
     assert reply.status_code == 403
+
+
+def test_a_forgotten_slash_is_explained(api, collection):
+    reply = api().post(SUGGEST.rstrip("/"), {})
+    assert (reply.status_code, "ends with a slash" in reply.json()["detail"]) == (404, True)

@@ -9,6 +9,8 @@ from django.core.management import call_command
 from django.core.management.base import CommandParser
 
 from catalog.models import Collection
+from recommender.reports.options import ReportOptions
+from recommender.reports.starting import report_run
 from recommender.runs.foreground import run_here
 from recommender.runs.queueing import send
 from recommender.training import training_run
@@ -41,6 +43,7 @@ class Command(commands.Command):
             sample.save()
             add_sample_study(sample)
             self.train(sample, genome={"use_encoder": False})  # so that a first start downloads nothing
+            send(report_run(sample, ["linear", "hybrid"], ReportOptions(), {}))
 
     def load(self, name: str, *paths: str | Path) -> Collection:
         call_command("import_data", name, *paths, stdout=sys.stderr)

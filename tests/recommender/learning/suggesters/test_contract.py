@@ -155,6 +155,6 @@ def test_importing_a_suggester_loads_no_heavy_library():
     code = (
         "import sys; from recommender.learning.registry import SUGGESTERS\n"
         "for entry in SUGGESTERS.values(): entry.model_class()\n"
-        "print(*{'torch', 'implicit', 'sklearn', 'lightgbm'} & sys.modules.keys())"
+        "print(*{'torch', 'implicit', 'sklearn'} & sys.modules.keys())"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == []

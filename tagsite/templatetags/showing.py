@@ -1,11 +1,12 @@
-"""Numbers come with a picture. These tags are loaded in every template."""
+"""How numbers and messages are shown. These are loaded in every template."""
 
+import re
 from typing import Any
 from urllib.parse import quote
 
 from django import template
-from django.utils.html import format_html
-from django.utils.safestring import SafeString
+from django.utils.html import escape, format_html
+from django.utils.safestring import SafeString, mark_safe
 
 from tagsite.charts import Chart
 
@@ -34,3 +35,9 @@ def duration(seconds: float) -> str:
     if seconds < 10:
         return f"{seconds:.1f} s"
     return f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:.0f} min"
+
+
+@register.filter
+def with_code(message: object) -> SafeString:
+    """Messages are written for terminals too, with commands in backticks."""
+    return mark_safe(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(message)))
