@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from benchmarks import interfaces, side_by_side
+from benchmarks import interfaces
 from benchmarks.tenfold import write_tenfold
 from tests.services import Postgres, Redis
 from tests.site import Site
 
 SAMPLE = Path(__file__).parents[1] / "tagsite" / "sample"
-PARTS = ["models", "api", "sample", "movies", "movies-x10", "long-tail", "math"]
+PARTS = ["sample", "movies", "movies-x10", "long-tail", "math", "api", "models"]
 DATABASES = ["sqlite", "postgres"]
 
 
@@ -50,11 +50,15 @@ def main() -> None:
     data = options.data.resolve()
     with tempfile.TemporaryDirectory() as scratch:
         for part in options.parts:
-            if part == "models":
-                side_by_side.models(data / "suggest/tate")
-            elif part == "api":
+            if part in ("models", "api"):
+                # Imported late, since a command's peak memory starts from that of this process.
+                from benchmarks import side_by_side
+
                 sites = [(database, new_site(database)) for database in options.databases]
-                side_by_side.api(data / "suggest/tate", sites, options.quick)
+                tate = data / "suggest/tate"
+                side_by_side.models(tate) if part == "models" else side_by_side.api(
+                    tate, sites, options.quick
+                )
             else:
                 source = source_of(part, data, Path(scratch))
                 for database in options.databases:

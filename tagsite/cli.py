@@ -1,5 +1,6 @@
 """The `tagsite` program."""
 
+import gc
 import os
 import sys
 
@@ -41,6 +42,9 @@ def main() -> None:
 
     try:
         django.setup()
+        # By default the collector walks everything loaded, again and again, while a batch of rows is built.
+        gc.freeze()
+        gc.set_threshold(50_000)
         if sys.argv[1] not in NEED_NO_TABLES and not {"--help", "-h", "--version"} & set(sys.argv):
             _ready_database(sys.argv[1])
         execute_from_command_line(["tagsite", *sys.argv[1:]])

@@ -86,7 +86,8 @@ DATABASES = {
             # A transaction that takes the write lock late cannot wait for it, and fails as "locked".
             "transaction_mode": "IMMEDIATE",
             "timeout": 60,
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA cache_size=-65536; PRAGMA mmap_size=1073741824",
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA wal_autocheckpoint=8000;"
+            "PRAGMA cache_size=-65536; PRAGMA mmap_size=1073741824",
         },
         # On disk, so that threads and browsers share it.
         "TEST": {"NAME": HOME / "test.sqlite3"},

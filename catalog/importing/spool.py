@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing
 
 # An item's records stay in one batch, where repeats can be settled, unless they are a great many.
-BATCH_RECORDS, MOST_RECORDS = 2000, 20_000
+BATCH_RECORDS, MOST_RECORDS = 4000, 20_000
 BATCH_BYTES = 4 * 2**20
 
 Entry = tuple[str, int, int, bytes]  # the item's id or "", the file's number, the line, the record as JSON

@@ -24,7 +24,7 @@ class Turns:
     """SQLite has one write lock and no queue for it, so a long writer has to step aside."""
 
     def __init__(self) -> None:
-        self.version = None
+        self.version, self.others_wrote = None, False
 
     def wait(self) -> None:
         if connection.vendor != "sqlite":
@@ -32,9 +32,10 @@ class Turns:
         time.sleep(GAP_SECONDS)
         with connection.cursor() as cursor:
             version = cursor.execute("PRAGMA data_version").fetchone()  # changes when others write
-        if self.version not in (None, version):
+        others_wrote = self.version not in (None, version)
+        if others_wrote and self.others_wrote:  # once may be only the run's own heartbeat
             time.sleep(GAP_WHEN_SHARED_SECONDS)
-        self.version = version
+        self.version, self.others_wrote = version, others_wrote
 
 
 @contextmanager

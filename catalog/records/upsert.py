@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import astuple, dataclass
-from itertools import chain
 from operator import itemgetter
 from typing import Any
 
@@ -75,7 +74,7 @@ def upsert_keys(
             changes[old["pk"]] = change
             changed.append(key_of(old))
     _update(stored.model, changes)
-    _insert(stored.model, list(given.values()))
+    _insert(stored.model, list(given.values()), may_clash=not stored.query.is_empty())
     return Written(list(given), changed, total)
 
 
@@ -88,37 +87,34 @@ def where_in(stored: models.QuerySet[Any, Any], column: str, values: Iterable[An
         yield from stored.filter(**{f"{column}__in": RawSQL(",".join(["%s"] * len(part)), part)}).order_by()
 
 
-def _insert(model: type[models.Model], rows: list[Row]) -> None:
+def _insert(model: type[models.Model], rows: list[Row], may_clash: bool) -> None:
     if not rows:
         return
     connection = connections[DEFAULT_DB_ALIAS]
     fields = [field for field in model._meta.concrete_fields if field is not model._meta.auto_field]
     blank = model()
-    columns = []
-    for field in fields:
-        name, default = field.attname, field.pre_save(blank, add=True)
-        # A default such as a random token differs for each row.
+    defaults = {field.attname: field.pre_save(blank, add=True) for field in fields}
+    for field in fields:  # a default such as a random token differs for each row
         if field.has_default() and callable(field.default) and not isinstance(field, models.JSONField):
-            columns.append(_prepared(field, [row[name] if name in row else field.default() for row in rows]))
-        else:
-            columns.append(_prepared(field, [row.get(name, default) for row in rows]))
+            rows = [{field.attname: field.default(), **row} for row in rows]
     quote = connection.ops.quote_name
-    head = f"INSERT INTO {quote(model._meta.db_table)} ({', '.join(quote(str(f.column)) for f in fields)})"
-    if connection.vendor == "postgresql" and all(isinstance(f, NUMBERS) for f in fields):
-        # An array for each column is parsed much faster than a list of rows.
-        arrays = ", ".join(f"%s::{field.cast_db_type(connection)}[]" for field in fields)
-        with connection.cursor() as cursor:
-            literals = [f"{{{orjson.dumps(column).decode()[1:-1]}}}" for column in columns]
-            cursor.execute(f"{head} SELECT * FROM unnest({arrays}) ON CONFLICT DO NOTHING", literals)
-        return
-    places = f"({','.join(['%s'] * len(fields))})"
-    values, step = list(zip(*columns, strict=True)), VALUES_A_STATEMENT // len(fields)
+    table, columns = quote(model._meta.db_table), ", ".join(quote(field.attname) for field in fields)
     with connection.cursor() as cursor:
-        for start in range(0, len(values), step):
-            part = values[start : start + step]
-            # On Postgres someone may have added the same row meanwhile. Theirs stands.
-            sql = f"{head} VALUES {','.join([places] * len(part))} ON CONFLICT DO NOTHING"
-            cursor.execute(sql, list(chain.from_iterable(part)))
+        if connection.vendor == "postgresql":
+            # One JSON value is parsed much faster than thousands of literals.
+            source = f"json_populate_recordset(json_populate_record(NULL::{table}, %s), %s)"
+            # Someone may have added the same row meanwhile. Theirs stands.
+            clause = "ON CONFLICT DO NOTHING" if may_clash else ""
+            sql = f"INSERT INTO {table} ({columns}) SELECT {columns} FROM {source} {clause}"
+            cursor.execute(sql, [orjson.dumps(defaults).decode(), orjson.dumps(rows).decode()])
+        else:
+            values = [
+                _prepared(field, [row.get(name, default) for row in rows])
+                for field, (name, default) in zip(fields, defaults.items(), strict=True)
+            ]
+            places = ", ".join(["%s"] * len(fields))
+            sql = f"INSERT INTO {table} ({columns}) VALUES ({places}) ON CONFLICT DO NOTHING"
+            cursor.executemany(sql, list(zip(*values, strict=True)))
 
 
 def _update(model: type[models.Model], changes: dict[Any, Row]) -> None:

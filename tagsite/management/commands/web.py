@@ -1,3 +1,4 @@
+import gc
 import os
 from typing import Any
 
@@ -27,6 +28,7 @@ class Command(commands.Command):
         # Loaded before the fork, so that the processes share it and answer their first request quickly.
         get_resolver().reverse_dict  # noqa: B018
         connections.close_all()
+        gc.freeze()  # or each full collection walks all of that, in the middle of some request
         # One prediction is too small to share out, and the cores belong to the other processes.
         os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
         threadpool_limits(1)
