@@ -22,6 +22,7 @@ NEIGHBOURS = 64
 MOST_ITEMS = 40_000  # A search touches them all.
 MOST_TAGS = 48  # of one neighbour
 TAG_WEIGHT = 0.7  # A query holds only some of its tags, so they count for less than its content.
+CONTAINED = 0.9  # A query that holds this much of a neighbour, and all its tags, is taken for that item.
 COMMON = 1 / 16  # An input on more than this share of the items is faster to add as a dense row.
 RANKS = np.log1p(np.arange(NEIGHBOURS, dtype=np.float32))
 
@@ -69,7 +70,7 @@ class Neighbours(Tables):
     def find(self, query: Query, out: np.ndarray) -> np.ndarray:
         """The neighbours' tags, padded. Fills `out`, features by neighbours, with how they compare."""
         weights = self.idf.take(query.columns) * query.values
-        nearest, products = _largest(self._products(query.columns, weights))
+        nearest, products = self._nearest(query, self._products(query.columns, weights))
         their_tags = self.tags.take(nearest, 0).astype(np.intp)
         traits = self.traits.take(nearest, 0).T
 
@@ -90,6 +91,15 @@ class Neighbours(Tables):
         shared /= whole
         out[SIZE], out[RANK], out[QUERY_LENGTHS] = traits[3], RANKS, np.log1p(whole)
         return their_tags
+
+    def _nearest(self, query: Query, products: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Without the query itself. A stored item would be its own best witness that it lacks nothing."""
+        within = (products > CONTAINED * self.traits[:-1, 0]).nonzero()[0]
+        if len(within):
+            held = np.zeros(self.tags[-1, 0] + 1, dtype=bool)
+            held[query.columns[: query.tag_count]] = held[-1] = True  # the last is the padding
+            products[within[held.take(self.tags.take(within, 0)).all(axis=1)]] = 0
+        return _largest(products)
 
     def _products(self, columns: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Of the query with every item's unit vector."""

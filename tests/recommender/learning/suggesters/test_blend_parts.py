@@ -30,9 +30,18 @@ def test_neighbours_are_the_nearest_by_cosine(topics, rng, count, monkeypatch):
     model = Neighbours.fit(known, rng)
     assert len(model.dense) and len(model.holders)
     cosines = cosine_similarity(inputs(asked).toarray() * model.idf, inputs(known).toarray() * model.idf)
+    adds_a_tag = (1 - asked.tags.toarray()) @ known.tags.toarray().T > 0
+    lengths = [np.linalg.norm(inputs(items).toarray() * model.idf, axis=1) for items in (asked, known)]
+    cosines[~adds_a_tag & (cosines * lengths[0][:, None] > neighbours.CONTAINED * lengths[1])] = 0
     expected = -np.sort(-np.pad(cosines, ((0, 0), (0, NEIGHBOURS))))[:, :NEIGHBOURS]
     found = [find(model, asked, row)[1][neighbours.COSINE] for row in range(len(asked))]
     assert_allclose(found, expected, atol=2e-3)
+
+
+def test_a_stored_item_is_not_its_own_neighbour(topics, rng):
+    items = topics.items([[1, 1, 0, 0], [1, 1, 1, 0], [0, 0, 0, 1]], np.zeros((3, 0)))
+    their_tags, _ = find(Neighbours.fit(items, rng), items, 0)
+    assert [set(row) - {4} for row in their_tags[:2]] == [{0, 1, 2}, set()]
 
 
 def test_neighbours_tell_shared_tags_from_shared_content(topics, rng):
