@@ -29,6 +29,7 @@ class Command(commands.Command):
         get_resolver().reverse_dict  # noqa: B018
         connections.close_all()
         gc.freeze()  # or each full collection walks all of that, in the middle of some request
+        gc.set_threshold(700)  # Python's usual: many short pauses, where batch work wants few
         # One prediction is too small to share out, and the cores belong to the other processes.
         os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
         threadpool_limits(1)
