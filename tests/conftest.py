@@ -121,8 +121,9 @@ def api(db):
 @pytest.fixture
 def browser(monkeypatch):
     """Chromium, through Playwright. Use it with `live_server`."""
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
 
+    expect.set_options(timeout=30_000)  # tests share the cores with real workers
     program = shutil.which("chromium") or shutil.which("chromium-browser") or missing("Chromium")
     # Playwright keeps an event loop running in this thread, which Django takes for async code.
     monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")

@@ -7,6 +7,7 @@ from recommender.runs.execution import execute
 def test_an_admin_trains_and_follows_the_run(transactional_db, films, open_page, staff):
     page = open_page("/admin/", staff)
     page.get_by_role("link", name="Train a model").click()
+    page.wait_for_url("**/run/add/")  # until its scripts have loaded
     page.get_by_label("Model:").select_option("linear")
     expect(page.get_by_text("Parameters of linear")).to_be_visible()
     page.get_by_label("ridge").fill("many")

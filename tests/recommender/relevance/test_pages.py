@@ -78,6 +78,7 @@ def test_a_walk_from_an_item_to_another_and_back(transactional_db, trained, view
     expect(page.locator("#genome tbody tr").first).to_contain_text("Very strongly: 3")
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
     page.get_by_role("link", name="Find similar items").click()
+    page.wait_for_url(lambda url: "/explore/" in url)  # until its scripts have loaded
     first = page.locator(".matches a").first
     page.get_by_label("less violent").press("Enter")
     expect(page.get_by_label("Drop less violent").first).to_be_focused()

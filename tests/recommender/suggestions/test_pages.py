@@ -1,5 +1,6 @@
 import csv
 import io
+import re
 
 import pytest
 from django.urls import reverse
@@ -20,6 +21,7 @@ def test_one_click_accepts_or_rejects(open_page, editor, films):
     page.get_by_role("searchbox").fill("crime 10")
     expect(page.locator("tbody tr")).to_have_count(1)
     page.get_by_role("link", name="crime film 10").click()
+    page.wait_for_url(re.compile(r"/items/\d+/"))  # until its scripts have loaded
     page.get_by_role("button", name="Reject mafia").click()
     expect(page.get_by_role("button", name="Accept mafia")).to_have_count(0)
     page.get_by_role("button", name="Undo rejecting mafia").click()
