@@ -173,14 +173,21 @@ def redis():
 
 
 @pytest.fixture
-def sqlite_site(tmp_path):
-    with Site(tmp_path / "sqlite") as site:
+def site_variables():
+    """A test module can give its sites others."""
+    return {}
+
+
+@pytest.fixture
+def sqlite_site(tmp_path, site_variables):
+    with Site(tmp_path / "sqlite", **site_variables) as site:
         yield site
 
 
 @pytest.fixture
-def postgres_site(tmp_path, postgres, redis):
-    with Site(tmp_path / "postgres", DATABASE_URL=postgres.new_database(), REDIS_URL=redis.url) as site:
+def postgres_site(tmp_path, postgres, redis, site_variables):
+    services = {"DATABASE_URL": postgres.new_database(), "REDIS_URL": redis.url}
+    with Site(tmp_path / "postgres", **services, **site_variables) as site:
         site.run("migrate")
         yield site
 

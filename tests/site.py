@@ -5,7 +5,7 @@ import os
 import signal
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import requests
@@ -13,6 +13,10 @@ import requests
 from tests.services import free_port, is_open, wait_for
 
 PROGRAM = Path(sys.executable).with_name("tagsite")
+PAUSABLE = {
+    "DJANGO_SETTINGS_MODULE": "tests.deployment.pausing",
+    "PYTHONPATH": str(Path(__file__).parents[1]),
+}
 
 
 class Site:
@@ -81,6 +85,16 @@ class Site:
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
         process.wait()
+
+    @contextmanager
+    def paused(self):
+        """Meanwhile no run gets past half way. The site needs the `PAUSABLE` variables."""
+        flag = self.folder / "home/pause"
+        flag.touch()
+        try:
+            yield
+        finally:
+            flag.unlink()
 
     def call(self, path, body=None):
         """A GET, or with a body a POST, under /api/v1/collections/."""

@@ -11,11 +11,14 @@ import psutil
 import pytest
 
 from tests.services import is_open, wait_for
-from tests.site import Site
+from tests.site import PAUSABLE, Site
 
 pytestmark = [pytest.mark.slow, pytest.mark.own_site]
 
-SLOW = {"iterations": 200, "factors": 96}  # for als: long enough to be caught in the act
+
+@pytest.fixture
+def site_variables():
+    return PAUSABLE
 
 
 def stock(site, items_file):
@@ -27,10 +30,13 @@ def suggest(site):
     return site.call("things/suggest/", {"tags": ["tag-0-0"], "model": "linear"})
 
 
-def start_slow_run(site):
-    run = site.train("things", "als", **SLOW)
-    wait_for(lambda: site.call(run).json()["progress"] > 0.05)
-    return run
+@contextmanager
+def run_half_way(site):
+    """Yields a training run that gets no further until the block ends."""
+    with site.paused():
+        run = site.train("things", "als")
+        wait_for(lambda: site.call(run).json()["progress"] >= 0.5)
+        yield run
 
 
 def versions(site, model):
@@ -60,36 +66,37 @@ def under_load(site):
 def test_a_run_outlives_its_killed_worker(site, items_file):
     stock(site, items_file)
     site.serve()
-    run = start_slow_run(site)
-    os.kill(int(site.ask("Run.objects.first().worker").rpartition(":")[2]), signal.SIGKILL)
-    assert site.call("things/suggest/", {"model": "als"}).status_code == 409
+    with run_half_way(site) as run:
+        os.kill(int(site.ask("Run.objects.first().worker").rpartition(":")[2]), signal.SIGKILL)
+        assert site.call("things/suggest/", {"model": "als"}).status_code == 409
     assert site.ended(run)["result"] == {"version": 1}
     assert site.ask("[Run.objects.first().deaths, ModelVersion.objects.count()]") == [1, 2]
 
 
 def test_a_killed_import_is_finished_before_training(site, items_file):
     site.serve("web")
-    importing = site.start("import_data", "things", items_file(60_000))
-    wait_for(lambda: site.call("things/items/?page_size=1").json().get("results"))
-    site.kill(importing)
+    with site.paused():
+        importing = site.start("import_data", "things", items_file(20_000))
+        wait_for(lambda: site.call("things/items/?page_size=1").json().get("results"))
+        site.kill(importing)
     assert site.ask("Collection.objects.get().import_unfinished")
 
     run = site.train("things", "popular")
     site.start("worker")
     site.start("scheduler")
-    assert site.ended(run)["facts"]["data"]["user-tags on items"] == 240_000
+    assert site.ended(run)["facts"]["data"]["user-tags on items"] == 80_000
     assert site.ask("list(Collection.objects.values_list('import_unfinished', 'item_count'))") == [
-        [False, 60_000]
+        [False, 20_000]
     ]
 
 
 def test_ctrl_c_leaves_no_process_and_the_run_finishes_after_a_restart(site, items_file):
     stock(site, items_file)
     server = site.serve()
-    run = start_slow_run(site)
-    family = psutil.Process(server.pid).children(recursive=True)
-    os.killpg(server.pid, signal.SIGINT)  # as a terminal does
-    assert server.wait(60) == 0
+    with run_half_way(site) as run:
+        family = psutil.Process(server.pid).children(recursive=True)
+        os.killpg(server.pid, signal.SIGINT)  # as a terminal does
+        assert server.wait(60) == 0
     assert [one for one in family if one.is_running() and one.status() != psutil.STATUS_ZOMBIE] == []
     assert not is_open(site.port)
     assert "Traceback" not in site.log.read_text()
@@ -115,10 +122,11 @@ def test_cancelling_frees_the_worker(sqlite_site, items_file):
     site = sqlite_site
     stock(site, items_file)
     site.serve()
-    run = site.train("things", "als", iterations=200, factors=1024)
-    wait_for(lambda: site.call(run).json()["progress"] > 0)
-    assert site.call(f"{run}cancel/", {}).json()["state"] == "cancelled"
-    assert site.ended(site.train("things", "popular"))["state"] == "done"
+    with run_half_way(site) as run:
+        assert site.call(f"{run}cancel/", {}).json()["state"] == "cancelled"
+        following = site.train("things", "linear")
+        wait_for(lambda: site.call(following).json()["state"] == "running")
+    assert site.ended(following)["state"] == "done"
     assert versions(site, "als") == 0
 
 
@@ -127,8 +135,9 @@ def test_losing_redis_loses_no_run_and_no_suggestion(postgres_site, redis, items
     stock(site, items_file)
     site.serve()
     with under_load(site) as replies:
-        runs = [start_slow_run(site), site.train("things", "popular")]
-        redis.stop()
+        with run_half_way(site) as run:
+            runs = [run, site.train("things", "popular")]
+            redis.stop()
         runs.append(site.train("things", "linear"))
         assert suggest(site).status_code == 200
         redis.start()
@@ -138,12 +147,11 @@ def test_losing_redis_loses_no_run_and_no_suggestion(postgres_site, redis, items
 
 
 def test_everything_recovers_from_a_restart_of_postgres(postgres, redis, tmp_path, items_file):
-    variables = {"DATABASE_URL": postgres.new_database(), "REDIS_URL": redis.url}
+    variables = {"DATABASE_URL": postgres.new_database(), "REDIS_URL": redis.url, **PAUSABLE}
     with Site(tmp_path, TAGSITE_RUN_SILENCE_SECONDS="10", **variables) as site:
         site.serve()
         stock(site, items_file)
-        with under_load(site) as replies:
-            run = start_slow_run(site)
+        with under_load(site) as replies, run_half_way(site) as run:
             postgres.stop()
             try:
                 wait_for(lambda: replies[-1].status_code != 200)
