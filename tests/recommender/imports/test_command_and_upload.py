@@ -64,7 +64,7 @@ def test_the_preview_follows_each_correction(open_page, staff, tmp_path):
     page.get_by_role("button", name="Preview").click()
     expect(page.get_by_role("alert")).to_contain_text("Say what the columns hold")
     expect(page.locator("#import")).not_to_contain_text("--column")
-    page.wait_for_load_state()  # until its scripts have loaded
+    page.wait_for_url("**/preview/?*")  # until its scripts have loaded
     page.get_by_label("Nr").select_option("id")
     expect(page.get_by_role("alert")).to_have_count(0)
     page.get_by_label("Worte").select_option("tags")
