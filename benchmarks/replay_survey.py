@@ -16,7 +16,7 @@ import numpy as np
 from recommender.learning.progress import Progress
 from recommender.learning.relevance.base import Answers, Features
 from recommender.learning.relevance.genome import Genome, GenomeParams
-from recommender.learning.relevance.priorities import priorities
+from recommender.learning.relevance.genome.priorities import priorities
 
 Order = Callable[[Genome, Answers], np.ndarray]
 
@@ -82,7 +82,7 @@ def main() -> None:
     from recommender.relevance.snapshot import take
 
     snapshot = take(Collection.objects.get(name=options.collection))
-    params = GenomeParams(members=3)
+    params = GenomeParams(networks=3)
     compare(snapshot.features([params], Progress()), snapshot.answers, params, options.seeds, options.rounds)
 
 

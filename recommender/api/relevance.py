@@ -7,9 +7,10 @@ from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from catalog.models import Item, Tag
 from recommender.relevance.engine import BASES, Engine, relevance_models
 from recommender.relevance.exploring import LESS, MORE, MOST_CRITIQUES, Critique, explore
-from recommender.relevance.listings import ItemsForTag, Listed, TagsOfItem, rounded
+from recommender.relevance.listings import Listed, Strongest, rounded
 from recommender.relevance.pairs import predict_named, usable_tag
 from tagsite.api.paging import Paging, page_of, paged_response
 from tagsite.api.schema import query_parameters
@@ -130,10 +131,10 @@ class Relevance(CollectionAPIView):
 
 
 class _Ranked(CollectionAPIView):
-    def ranked(self, listing: Any, subject: Any) -> Response:
+    def ranked(self, subject: Item | Tag) -> Response:
         asked = self.query(Ranking)
         engine = relevance_models.get(self.collection, asked.model)
-        response = paged_response(self.request, listing(engine, subject, self.sees_raters), asked, _present)
+        response = paged_response(self.request, Strongest(engine, subject, self.sees_raters), asked, _present)
         return Response(_source(engine) | response.data)
 
 
@@ -150,14 +151,14 @@ class ItemRelevance(_Ranked):
     @extend_schema("strongest_tags", query_parameters(Ranking), responses=RankedPairs, tags=TAGS)
     def get(self, request: Request, id: str) -> Response:
         """Ranks the surveyed tags for an item, strongest first."""
-        return self.ranked(TagsOfItem, self.collection.items.with_id(id))
+        return self.ranked(self.collection.items.with_id(id))
 
 
 class TagRelevance(_Ranked):
     @extend_schema("strongest_items", query_parameters(Ranking), responses=RankedPairs, tags=TAGS)
     def get(self, request: Request, tag: str) -> Response:
         """Ranks the items for a tag, strongest first."""
-        return self.ranked(ItemsForTag, usable_tag(self.collection, tag))
+        return self.ranked(usable_tag(self.collection, tag))
 
 
 class Similar(CollectionAPIView):

@@ -8,7 +8,8 @@ from recommender.learning.model import State
 from recommender.learning.packing import nest
 from recommender.learning.progress import Progress
 from recommender.learning.relevance.base import UNKNOWN, RelevanceModel
-from recommender.relevance.tuner import fit_tuner
+from recommender.learning.relevance.navigator import fit_navigator
+from recommender.learning.suggesters.matrices import row_sizes
 
 if TYPE_CHECKING:
     from recommender.relevance.snapshot import RelevanceSnapshot
@@ -20,19 +21,20 @@ def context_of(model: RelevanceModel, data: "RelevanceSnapshot", progress: Progr
     genome = model.genome(progress)
     applications = data.evidence.applications
     reviews = np.bincount(data.reviews.rows, minlength=len(genome))
-    stars = np.maximum(data.popularity, np.diff(data.evidence.stars.indptr))
-    tuner = fit_tuner(
+    # An import may give the number of an item's star ratings, as its popularity, without the ratings.
+    stars = np.maximum(data.popularity, row_sizes(data.evidence.stars))
+    navigator = fit_navigator(
         genome, applications.sum(axis=0)[model.surveyed], applications.sum(axis=1) + stars + reviews
     )
     return {
         "item_ids": data.item_ids,
         "tag_ids": data.tag_ids,
         "rater_ids": np.unique(data.answers.scored().raters),
-        "answers": np.array([len(data.answers), data.simulated_answers]),
+        "simulated_answers": np.array([data.simulated_answers]),
         "answers_by_tag": np.bincount(data.answers.tags, minlength=len(data.tag_ids)),
         "typical_application": _typical_application(model, *applications.nonzero()),
         "genome": genome,
-        **nest("tuner", tuner),
+        **nest("navigator", navigator),
     }
 
 

@@ -10,27 +10,35 @@ from recommender.learning.packing import unnest
 from recommender.learning.progress import Progress
 from recommender.learning.registry import RELEVANCE_MODELS
 from recommender.learning.relevance.base import UNKNOWN, Prediction, RelevanceModel
+from recommender.learning.relevance.navigator import Navigator
 from recommender.matrices import positions, read_numbers
 from recommender.models import ModelVersion
-from recommender.relevance.tuner import Tuner
 from recommender.versions.files import Trained
 from recommender.versions.live import LiveModels
 from recommender.versions.vocabulary import TagColumns
+from tagsite.errors import NotReady
 
 Keys = Sequence[int] | np.ndarray
-BASES = ("surveyed tag", "unsurveyed tag", "new tag", "new item")
+BASES = SURVEYED_TAG, UNSURVEYED_TAG, NEW_TAG, NEW_ITEM = (
+    "surveyed tag",
+    "unsurveyed tag",
+    "new tag",
+    "new item",
+)
 UNSURVEYED_TAGS_HELD = 32
 KEYS_AT_ONCE = 5000
 
 
 class Engine:
-    """The model has a row an item and a column a tag. The genome has a place for each surveyed column."""
+    """A tag has three numbers: its primary key, its column in the model and, if it was surveyed, its place
+    in the genome. An item's row is the same in both.
+    """
 
     def __init__(self, collection: Collection, version: ModelVersion, trained: Trained) -> None:
         self.collection, self.version, self.context = collection, version, trained.context
         self.model: RelevanceModel = trained.model
         self.item_ids, self.genome = self.context["item_ids"], self.context["genome"]
-        self.simulated = bool(self.context["answers"][1])
+        self.simulated = bool(self.context["simulated_answers"].item())
         self.present = np.ones(len(self.item_ids), bool)
 
         tags, answers = TagColumns(collection, self.context["tag_ids"]), self.context["answers_by_tag"]
@@ -42,6 +50,7 @@ class Engine:
         }
         self.names = {pk: tags.names[column] for pk, column in column_of.items()}
         self._tag_ids = np.array(list(column_of), np.int64)
+        # `positions` gives -1 for a tag that it does not find, which picks the last entry.
         self._columns = np.array([*column_of.values(), UNKNOWN], np.int64)
 
         places = positions(self.model.surveyed, self._columns[:-1])
@@ -49,13 +58,13 @@ class Engine:
         self._unsurveyed = lru_cache(UNSURVEYED_TAGS_HELD)(self._score_column)
 
     @cached_property
-    def tuner(self) -> Tuner:
-        return Tuner(unnest("tuner", self.context), self.genome, self.places)
+    def navigator(self) -> Navigator:
+        return Navigator(unnest("navigator", self.context), self.genome, self.places)
 
     @property
     def notice(self) -> str:
         """To show wherever its results do."""
-        answers, simulated = self.context["answers"].tolist()
+        answers, simulated = self.context["answers_by_tag"].sum(), self.context["simulated_answers"].item()
         if not simulated:
             return ""
         share = "All" if simulated == answers else f"{simulated:,}"
@@ -79,7 +88,7 @@ class Engine:
         """For each pair, which of BASES its prediction rests on."""
         columns = self.columns(tags)
         cases = [self.rows(items) == UNKNOWN, columns == UNKNOWN, ~np.isin(columns, self.model.surveyed)]
-        return [BASES[case] for case in np.select(cases, [3, 2, 1]).tolist()]
+        return np.select(cases, [NEW_ITEM, NEW_TAG, UNSURVEYED_TAG], SURVEYED_TAG).tolist()
 
     def knows_raters(self, raters: Keys) -> np.ndarray:
         return np.isin(raters, self.context["rater_ids"]) & self.model.personalises
@@ -92,10 +101,15 @@ class Engine:
 
     def of_tag(self, tag: int) -> np.ndarray:
         """Its relevance to each of `item_ids`."""
-        if (column := int(self.columns([tag])[0])) == UNKNOWN:
-            return self.predict(self.item_ids, np.full(len(self.item_ids), tag)).relevance
+        column = int(self.columns([tag])[0])
         place = positions(self.model.surveyed, np.array([column]))[0]
-        return (self.genome[:, place] if place >= 0 else self._unsurveyed(column)).astype(np.float32)
+        relevance = (self.genome[:, place] if place >= 0 else self._unsurveyed(column)).astype(np.float32)
+        if column == UNKNOWN:
+            # All newer tags share the blank tag's scores, but for the items that carry them.
+            carriers = read_numbers(ItemTag.objects.filter(tag=tag), "item")[0]
+            typical = self.model.predict(*self.context["typical_application"][:, None])
+            relevance[np.isin(self.item_ids, carriers)] = typical.relevance
+        return relevance
 
     def notice_deletions(self) -> None:
         """Deleting an item does not revise its collection, so call this on finding one gone."""
@@ -106,6 +120,7 @@ class Engine:
 
 
 def _are_applied(items: np.ndarray, tags: np.ndarray) -> np.ndarray:
+    """Reads the applications of the items or of the tags, whichever are fewer."""
     distinct_items, distinct_tags = np.unique(items), np.unique(tags)
     field, keys = (
         ("item", distinct_items) if len(distinct_items) < len(distinct_tags) else ("tag", distinct_tags)
@@ -119,3 +134,14 @@ def _are_applied(items: np.ndarray, tags: np.ndarray) -> np.ndarray:
 
 
 relevance_models = LiveModels(RELEVANCE_MODELS, "relevance model", "relevance_model", Engine)
+
+
+def ranking_engine(collection: Collection) -> Engine:
+    """For pages, which would otherwise show a ranking that means nothing."""
+    engine = relevance_models.get(collection)
+    if engine.navigator.is_flat:
+        raise NotReady(
+            f"{engine.version} gives every item the same relevance, so there is nothing to rank. "
+            f"Train a better model in the admin, or with `tagsite train {collection.name} genome`."
+        )
+    return engine

@@ -7,9 +7,9 @@ import numpy as np
 
 from catalog.models import Item, Tag
 from recommender.learning.relevance.base import UNKNOWN
+from recommender.learning.relevance.navigator import Wish
 from recommender.relevance.engine import Engine
 from recommender.relevance.listings import best_rows, rounded
-from recommender.relevance.tuner import Wish
 from tagsite.errors import Refusal
 
 MORE, LESS = 1, -1
@@ -20,6 +20,8 @@ TAGS_OFFERED = 10
 
 @dataclass(frozen=True)
 class Critique:
+    """A wish for more or less of a tag, in the Movie Tuner's word."""
+
     tag: Tag
     sign: int
 
@@ -54,25 +56,25 @@ class Exploration:
 
 def explore(engine: Engine, item: Item, critiques: Sequence[Critique], limit: int) -> Exploration:
     _check(critiques)
-    tuner, profile, row = engine.tuner, engine.of_item(item.pk), engine.rows([item.pk])[0]
+    navigator, profile, row = engine.navigator, engine.of_item(item.pk), engine.rows([item.pk])[0]
     wishes = [_wish(engine, item, row, critique) for critique in critiques]
-    traits = tuner.traits_of(profile, row)
-    similarity = tuner.similarity(traits)
+    traits = navigator.traits_of(profile, row)
+    similarity = navigator.similarity(traits)
     if row != UNKNOWN:
         similarity[row] = 0
-    fit = tuner.fit(similarity, wishes)
-    rows, items = best_rows(engine, np.where(fit > 0, fit, np.nan), slice(limit))
+    scores = navigator.match_scores(similarity, wishes)
+    rows, items = best_rows(engine, np.where(scores > 0, scores, np.nan), slice(limit))
 
     names = [engine.names[pk] for pk in engine.genome_tags.tolist()]
     in_common = [
-        [names[at] for at in tags] for tags in tuner.in_common(profile, traits, rows, TAGS_IN_COMMON)
+        [names[at] for at in tags] for tags in navigator.in_common(profile, traits, rows, TAGS_IN_COMMON)
     ]
     relevance = np.array([wish.relevance[rows] for wish in wishes]).reshape(len(wishes), len(rows)).T
-    figures = [rounded(values, len(rows)) for values in (fit[rows], similarity[rows], relevance)]
+    figures = [rounded(values, len(rows)) for values in (scores[rows], similarity[rows], relevance)]
 
     offers = [
         Offer(int(engine.genome_tags[at]), names[at], rounded(profile[at, None], 1)[0])
-        for at in tuner.worth_changing(profile, similarity, TAGS_OFFERED)
+        for at in navigator.worth_changing(profile, similarity, TAGS_OFFERED)
     ]
     return Exploration(
         relevance=rounded(np.array([wish.own for wish in wishes]), len(wishes)),

@@ -29,7 +29,7 @@ def scores_file(engine: Engine) -> Iterator[bytes]:
     width = digits.itemsize
     blank = b"".join(b"\n,%d,%b" % (number, bytes(width)) for number in range(1, len(order) + 1))
     lines = np.frombuffer(blank, np.uint8).copy()
-    gaps = np.flatnonzero(lines == 0)
+    gaps = np.flatnonzero(lines == 0)  # where the digits go
     for external_id, pk in _items(engine):
         steps = np.rint(engine.of_item(pk)[order] * STEPS).astype(np.intp)
         lines[gaps] = digits[steps].view(np.uint8)

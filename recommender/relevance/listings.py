@@ -1,6 +1,5 @@
 """An item's strongest tags and a tag's strongest items, for pages and the API alike."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,9 +32,9 @@ def best_rows(engine: Engine, scores: np.ndarray, part: slice) -> tuple[np.ndarr
     """That part of the items by falling score, the better known first among equals. NaN rules one out."""
     while True:
         rows = np.flatnonzero(engine.present & ~np.isnan(scores))
-        if part.stop < len(rows):
+        if part.stop < len(rows):  # Sort only those that can make it, ties included.
             rows = rows[scores[rows] >= np.partition(scores[rows], -part.stop)[-part.stop]]
-        rows = rows[np.lexsort((-engine.tuner.fame[rows], -scores[rows]))][part]
+        rows = rows[np.lexsort((-engine.navigator.fame[rows], -scores[rows]))][part]
         keys = engine.item_ids[rows].tolist()
         items = Item.objects.only("external_id", "title").in_bulk(keys)
         if len(items) == len(keys):
@@ -44,49 +43,31 @@ def best_rows(engine: Engine, scores: np.ndarray, part: slice) -> tuple[np.ndarr
 
 
 @dataclass(frozen=True)
-class TagsOfItem:
-    """Strongest first. Slice it."""
+class Strongest:
+    """An item's tags or a tag's items, strongest first. Paging slices it, as it would a QuerySet."""
 
     engine: Engine
-    item: Item
+    subject: Item | Tag
     sees_raters: bool
 
     def __getitem__(self, part: slice) -> list[Listed]:
-        relevance = self.engine.of_item(self.item.pk)
-        top = np.argsort(-relevance, kind="stable")[part]
-        tags = [(pk, self.engine.names[pk]) for pk in self.engine.genome_tags[top].tolist()]
-        return _listed(self.engine, [self.item] * len(top), tags, relevance[top], self.sees_raters)
+        engine, subject = self.engine, self.subject
+        if isinstance(subject, Item):
+            relevance = engine.of_item(subject.pk)
+            top = np.argsort(-relevance, kind="stable")[part]
+            items, tag_ids = [subject] * len(top), engine.genome_tags[top].tolist()
+            names = [engine.names[pk] for pk in tag_ids]
+        else:
+            relevance = engine.of_tag(subject.pk)
+            top, items = best_rows(engine, relevance, part)
+            tag_ids, names = [subject.pk] * len(top), [subject.name] * len(top)
 
-
-@dataclass(frozen=True)
-class ItemsForTag:
-    """Strongest first. Slice it."""
-
-    engine: Engine
-    tag: Tag
-    sees_raters: bool
-
-    def __getitem__(self, part: slice) -> list[Listed]:
-        relevance = self.engine.of_tag(self.tag.pk)
-        rows, items = best_rows(self.engine, relevance, part)
-        tags = [(self.tag.pk, self.tag.name)] * len(rows)
-        return _listed(self.engine, items, tags, relevance[rows], self.sees_raters)
-
-
-def _listed(
-    engine: Engine,
-    items: Sequence[Item],
-    tags: Sequence[tuple[int, str]],
-    relevance: np.ndarray,
-    sees_raters: bool,
-) -> list[Listed]:
-    item_ids, tag_ids = [item.pk for item in items], [pk for pk, _ in tags]
-    prediction = engine.predict(item_ids, tag_ids)
-    answers = visible_answers(engine.collection, sees_raters=sees_raters, items={*item_ids}, tags={*tag_ids})
-    figures = [rounded(each, len(items)) for each in (relevance, prediction.rating, prediction.disagreement)]
-    return [
-        Listed(item, pk, name, strength, rating, disagreement, basis, answers.get((item.pk, pk)))
-        for item, (pk, name), strength, rating, disagreement, basis in zip(
-            items, tags, *figures, engine.bases(item_ids, tag_ids), strict=True
+        item_ids = [item.pk for item in items]
+        prediction = engine.predict(item_ids, tag_ids)
+        figures = [rounded(f, len(top)) for f in (relevance[top], prediction.rating, prediction.disagreement)]
+        given = visible_answers(
+            engine.collection, sees_raters=self.sees_raters, items={*item_ids}, tags={*tag_ids}
         )
-    ]
+        answers = map(given.get, zip(item_ids, tag_ids, strict=True))
+        columns = (items, tag_ids, names, *figures, engine.bases(item_ids, tag_ids), answers)
+        return [Listed(*fields) for fields in zip(*columns, strict=True)]

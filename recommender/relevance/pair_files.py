@@ -10,7 +10,7 @@ from catalog.reading.tables import Table, find_table
 from catalog.reading.text import Fault
 from catalog.reading.workbooks import WORKBOOKS, sheets
 from catalog.records.kinds import kinds
-from recommender.relevance.engine import Engine
+from recommender.relevance.engine import NEW_ITEM, NEW_TAG, Engine
 from recommender.relevance.listings import rounded
 from recommender.relevance.pairs import predict_named
 from tagsite.downloads import unguarded
@@ -18,6 +18,7 @@ from tagsite.errors import Refusal
 
 ROWS_AT_ONCE = 100_000
 FIELDS = ("item", "tag", "rater")
+NEW_RATER = "new rater"
 
 
 class PairFile:
@@ -58,8 +59,8 @@ class PairFile:
             for field in FIELDS
         )
         found = predict_named(engine, items, tags, raters or [""] * len(batch), place_of)
-        self.guesses.update(basis for basis in found.bases if basis.startswith("new"))
-        self.guesses["rater"] += sum(map(bool, raters)) - int(found.personalised.sum())
+        self.guesses.update(basis for basis in found.bases if basis in (NEW_ITEM, NEW_TAG))
+        self.guesses[NEW_RATER] += sum(map(bool, raters)) - int(found.personalised.sum())
         figures = (found.prediction.rating, found.prediction.relevance, found.prediction.disagreement)
         return [*(rounded(values, len(batch)) for values in figures), found.bases]
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from catalog.models import Collection
 from recommender.learning.progress import Progress
-from recommender.learning.relevance.priorities import priorities
+from recommender.learning.relevance.genome.priorities import priorities
 from recommender.learning.suggesters.ranking import best
 from recommender.matrices import positions
 from recommender.versions.files import Trained

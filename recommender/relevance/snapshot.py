@@ -19,8 +19,11 @@ from recommender.relevance.context import context_of
 from recommender.versions.files import Trained
 from survey.labels import tag_kinds
 from survey.models import Answer
+from tagsite.errors import TooLarge
 
 REVIEWS_AT_ONCE = 500
+# Items times surveyed tags. At two bytes each, that is a gigabyte in every web process.
+MOST_GENOME_SCORES = 500_000_000
 
 
 @dataclass(frozen=True)
@@ -78,9 +81,18 @@ class RelevanceSnapshot:
         return compute_features(self.evidence, params, self.cache, progress)
 
     def train(self, model_class: Any, params: Any, progress: Progress) -> Trained:
+        self._check_genome_size()
         features = self.features([params], progress.part(0, 0.5))
         model = model_class.train(features, self.answers, params, progress.part(0.5, 0.75))
         return Trained(model, context_of(model, self, progress.part(0.75, 1)))
+
+    def _check_genome_size(self) -> None:
+        items, tags = len(self.item_ids), len(np.unique(self.answers.tags))
+        if items * tags > MOST_GENOME_SCORES:
+            raise TooLarge(
+                f"{items:,} items by {tags:,} surveyed tags make a genome of {items * tags:,} scores, and "
+                f"the limit is {MOST_GENOME_SCORES:,}. Block some of those tags, or split the collection."
+            )
 
 
 def take(collection: Collection) -> RelevanceSnapshot:

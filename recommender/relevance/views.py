@@ -7,12 +7,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_GET
 
 from catalog.access import for_viewers
-from catalog.models import Collection, Item, Tag
+from catalog.models import Collection, Tag
 from catalog.search import search_items
-from recommender.relevance.engine import Engine, relevance_models
-from recommender.relevance.exploring import LESS, MORE, explore
+from recommender.relevance.engine import Engine, ranking_engine, relevance_models
+from recommender.relevance.exploring import LESS, MORE, Critique, explore
 from recommender.relevance.export import FILES
-from recommender.relevance.listings import ItemsForTag, TagsOfItem
+from recommender.relevance.listings import Strongest
 from recommender.relevance.trail import Step, address, read_steps
 from tagsite.api.paging import requested_page
 from tagsite.downloads import download
@@ -21,22 +21,6 @@ from tagsite.errors import NotReady
 MATCHES_SHOWN = 15
 STARTERS_SHOWN = 24
 WANTS = {"more": MORE, "less": LESS}
-
-
-def ranking_engine(collection: Collection) -> Engine:
-    engine = relevance_models.get(collection)
-    if engine.tuner.is_flat:
-        raise NotReady(
-            f"{engine.version} gives every item the same relevance, so there is nothing to rank. "
-            f"Train a better model in the admin, or with `tagsite train {collection.name} genome`."
-        )
-    return engine
-
-
-def listing_of(engine: Engine, subject: Item | Tag, user: Any) -> TagsOfItem | ItemsForTag:
-    if isinstance(subject, Item):
-        return TagsOfItem(engine, subject, user.is_staff)
-    return ItemsForTag(engine, subject, user.is_staff)
 
 
 @require_GET
@@ -50,7 +34,7 @@ def ranking(request: HttpRequest, collection: Collection, item: int = 0, tag: in
         "subject": subject,
         "of_item": bool(item),
         "engine": engine,
-        "page": requested_page(request, listing_of(engine, subject, request.user)),
+        "page": requested_page(request, Strongest(engine, subject, request.user.is_staff)),
         "tab": "items" if item else "tags",
     }
     return render(request, "recommender/genome/ranking.html", context)
@@ -73,12 +57,19 @@ def explorer(request: HttpRequest, collection: Collection) -> HttpResponse:
         return render(request, "recommender/genome/start.html", context)
     *earlier, step = read_steps(collection, request.GET.getlist("step"))
     typed = request.GET.get("tag", "").strip()
-    # "less violent" says its own direction, unless it is a tag.
-    for want, _, name in [(request.GET.get("want", "more"), " ", typed), typed.lower().partition(" ")]:
-        if want in WANTS and name and (tag := collection.tags.find(name)) and not tag.blocked:
-            return redirect(request.path + address([*earlier, step.wishing(tag, WANTS[want])]))
+    if wish := _typed_wish(collection, typed, request.GET.get("want", "more")):
+        return redirect(request.path + address([*earlier, step.wishing(wish.tag, wish.sign)]))
     context = {"collection": collection, "typed": typed, **_explored(engine, earlier, step)}
     return render(request, "recommender/genome/explore.html", context)
+
+
+def _typed_wish(collection: Collection, typed: str, button: str) -> Critique | None:
+    """The words "less violent" say their own direction, unless together they are a tag."""
+    first_word, _, rest = typed.partition(" ")
+    for want, name in (button, typed), (first_word.lower(), rest):
+        if want in WANTS and name and (tag := collection.tags.find(name)) and not tag.blocked:
+            return Critique(tag, WANTS[want])
+    return None
 
 
 def _explored(engine: Engine, earlier: list[Step], step: Step) -> dict[str, Any]:

@@ -5,7 +5,8 @@ from typing import Any
 from django import template
 
 from catalog.models import Item, Tag
-from recommender.relevance.views import listing_of, ranking_engine
+from recommender.relevance.engine import ranking_engine
+from recommender.relevance.listings import Strongest
 from survey.models import SCALE
 from survey.pairs import PairAnswers
 from tagsite.api.paging import take_page
@@ -25,7 +26,7 @@ def strongest(context: template.Context, subject: Item | Tag) -> dict[str, Any]:
     except NotReady as error:
         # A collection that has never had a survey is spared the empty card.
         return {**shown, "not_ready": error if collection.raters.exists() else None}
-    page = take_page(listing_of(engine, subject, user), 1, TAGS_SHOWN if of_item else ITEMS_SHOWN)
+    page = take_page(Strongest(engine, subject, user.is_staff), 1, TAGS_SHOWN if of_item else ITEMS_SHOWN)
     return {**shown, "engine": engine, "page": page}
 
 
@@ -37,5 +38,6 @@ def answers_given(answers: PairAnswers) -> dict[str, Any]:
     return {
         "answers": answers,
         "words": ", ".join(f"{name}: {count}" for name, count in counts.items() if count),
+        # Each bar's middle and top, in the 34 by 14 units of the template's drawing.
         "bars": [(3 + 7 * place, 13 - 13 * count // most) for place, count in enumerate(answers.counts)],
     }

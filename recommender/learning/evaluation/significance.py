@@ -22,14 +22,18 @@ class Difference(Estimate):
 
 def mean_interval(values: np.ndarray) -> Estimate:
     """Student's interval, for two or more values."""
-    mean, reach = float(values.mean()), float(stdtrit(len(values) - 1, (1 + CONFIDENCE) / 2)) * _error(values)
+    mean, reach = (
+        float(values.mean()),
+        float(stdtrit(len(values) - 1, (1 + CONFIDENCE) / 2)) * _standard_error(values),
+    )
     return {"value": mean, "low": mean - reach, "high": mean + reach}
 
 
 def paired_test(first: np.ndarray, second: np.ndarray, tests: int = 1) -> Difference:
     """A t-test of `first - second`, as one of so many tests. Only p is corrected, as in the paper."""
+    # Rounded, or the floating-point noise between equal results could pass for a difference.
     differences = np.round(first.astype(float) - second, 12)
-    estimate, error = mean_interval(differences), _error(differences)
+    estimate, error = mean_interval(differences), _standard_error(differences)
     if error:
         p = min(1.0, tests * 2 * float(stdtr(len(differences) - 1, -abs(estimate["value"]) / error)))
     else:
@@ -37,7 +41,7 @@ def paired_test(first: np.ndarray, second: np.ndarray, tests: int = 1) -> Differ
     return {**estimate, "p": p, "significant": p < 1 - CONFIDENCE}
 
 
-def _error(values: np.ndarray) -> float:
+def _standard_error(values: np.ndarray) -> float:
     return float(values.std(ddof=1) / np.sqrt(len(values)))
 
 

@@ -25,8 +25,9 @@ def at_most(rows: np.ndarray, limit: int, rng: np.random.Generator) -> np.ndarra
 def deal_folds(groups: np.ndarray, testable: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
     """Each row's fold. A group stays together, and the groups with a testable row are spread evenly."""
     _, group = np.unique(groups, return_inverse=True)
-    is_idle = np.bincount(group, testable) == 0
-    order = np.lexsort((rng.random(len(is_idle)), is_idle))
+    untestable = np.bincount(group, testable) == 0
+    # Shuffled, with the testable groups first, and then dealt round like cards.
+    order = np.lexsort((rng.random(len(untestable)), untestable))
     return np.argsort(order)[group] % count
 
 

@@ -19,7 +19,6 @@ import numpy as np
 from recommender.learning.model import Model, NotEnoughData, Params, State
 from recommender.learning.packing import nest, unnest
 from recommender.learning.progress import Progress
-from recommender.learning.relevance.encoder import Cache
 from recommender.learning.relevance.evidence import NOT_SURE, UNKNOWN, Answers, Evidence
 from recommender.learning.relevance.features import Features, Needs, compute_features
 from recommender.learning.relevance.tables import Table, pack_tables, unpack_tables, values_at, values_on_grid
@@ -29,12 +28,13 @@ __all__ = [
     "NOT_SURE",
     "UNKNOWN",
     "Answers",
-    "Cache",
     "Evidence",
     "Features",
+    "Needs",
     "Prediction",
     "RelevanceModel",
     "RelevanceParams",
+    "Table",
     "compute_features",
 ]
 
@@ -44,6 +44,7 @@ PAIRS_AT_ONCE = 65_536
 
 class RelevanceParams(Params):
     def needs(self) -> Needs:
+        """Which features `fit` finds in `features.tables`. By default, none."""
         return Needs()
 
 

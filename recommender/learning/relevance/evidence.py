@@ -71,8 +71,11 @@ class Answers:
     def scored(self) -> "Answers":
         return self.take(self.scores != NOT_SURE)
 
+    def pair_keys(self) -> np.ndarray:
+        """One number for each answer's item and tag."""
+        return self.items.astype(np.int64) << 32 | self.tags
+
     def pairs(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The item and the tag of each distinct pair, and for each answer the number of its pair."""
-        keys = self.items.astype(np.int64) << 32 | self.tags
-        _, first, pair = np.unique(keys, return_index=True, return_inverse=True)
+        _, first, pair = np.unique(self.pair_keys(), return_index=True, return_inverse=True)
         return self.items[first], self.tags[first], pair

@@ -28,6 +28,7 @@ def fit_readout(scores: np.ndarray, answers: np.ndarray, params: PaperParams) ->
     between = np.r_[-np.inf, (levels[1:] + levels[:-1]) / 2, np.inf]
     # Absolute error is the sum of four yes-or-no errors, so each step up has its own best cut.
     above = np.where(answers[order, None] > np.arange(1, 5), 1, -1)
+    # Moving a cut past an answer adds an error if the answer is above the step, and else removes one.
     errors = np.vstack([np.zeros(4), np.add.reduceat(above, starts).cumsum(axis=0)])
     line = np.linalg.lstsq(np.c_[scores, np.ones(len(scores))], (answers - 1) / 4)[0]
     return {"cuts": between[errors.argmin(axis=0)], "line": line}

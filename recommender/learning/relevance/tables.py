@@ -103,6 +103,7 @@ def pack_tables(tables: Mapping[str, Table]) -> State:
             state[key] = np.ascontiguousarray(factor)
             continue
         state |= pack_sparse(key, factor)
+        # The narrowest signed type that holds them; SciPy widens them again on loading.
         for part in (f"{key}.indices", f"{key}.indptr"):
             state[part] = state[part].astype(np.min_scalar_type(-state[part].max(initial=0) - 1))
     return state

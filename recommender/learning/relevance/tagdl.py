@@ -8,7 +8,7 @@ from pydantic import Field
 from recommender.learning.model import Search, State
 from recommender.learning.progress import Progress
 from recommender.learning.relevance.base import Answers, Features, Prediction, RelevanceModel
-from recommender.learning.relevance.paper_features import PAPER_FEATURES
+from recommender.learning.relevance.features.paper import PAPER_FEATURES
 from recommender.learning.relevance.readout import PaperParams, fit_readout, read_out
 from recommender.learning.relevance.tables import Table, values_at
 from recommender.learning.relevance.vectors import standardised, standardiser

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array, issparse, vstack
 
 from recommender.learning.relevance.tables import BYTE_SCALE, Factor, Table, expanded
+from recommender.learning.suggesters.matrices import column_sizes, row_sizes
 
 TINY = 1e-6
 ROWS_AT_ONCE = 512
@@ -33,8 +34,9 @@ def binary(counts: csr_array) -> csr_array:
 
 
 def rarity(counts: csr_array) -> np.ndarray:
-    documents = np.count_nonzero(np.diff(counts.indptr))
-    return np.log((documents + 1) / (np.bincount(counts.indices, minlength=counts.shape[1]) + 0.5))
+    """Each column's inverse document frequency."""
+    documents = np.count_nonzero(row_sizes(counts))
+    return np.log((documents + 1) / (column_sizes(counts) + 0.5))
 
 
 def tf_idf(counts: csr_array) -> csr_array:
@@ -85,6 +87,7 @@ def _cosines_without(
     sums: np.ndarray, parts: np.ndarray, units: np.ndarray, rows: np.ndarray, own: np.ndarray, by: np.ndarray
 ) -> np.ndarray:
     """Between `sums[rows] - by * parts[own]` and `units[own]`, without building either."""
+    # Both the dot product and the squared length expand into terms that need no row for each pair.
     dots = Table.product(sums, units).at(rows, own) - by * (parts * units).sum(axis=1)[own]
     squares = (sums**2).sum(axis=1)[rows] + by**2 * (parts**2).sum(axis=1)[own]
     left = squares - 2 * by * Table.product(sums, parts).at(rows, own)
@@ -123,8 +126,8 @@ def sparse(
 
 
 def most_held(matrix: csr_array, most: int) -> np.ndarray:
-    """The columns with the most entries, of those that have two or more."""
-    holders = np.bincount(matrix.indices, minlength=matrix.shape[1])
+    """The columns with the most entries, fullest first, of those that have two or more."""
+    holders = column_sizes(matrix)
     return np.argsort(-holders, kind="stable")[: min(most, np.count_nonzero(holders > 1))]
 
 
@@ -142,10 +145,6 @@ def standardised(values: np.ndarray, by: np.ndarray) -> np.ndarray:
 
 
 def softened(values: np.ndarray, by: np.ndarray) -> np.ndarray:
-    """Standardised, with outliers drawn in."""
+    """Standardised, with outliers drawn in by 2 asinh(z / 2)."""
     halves = standardised(values, by * np.array([[1], [0.5]], np.float32))
     return np.multiply(np.arcsinh(halves, out=halves), 2, out=halves)
-
-
-def sigmoid(values: np.ndarray) -> np.ndarray:
-    return 0.5 + 0.5 * np.tanh(values / 2)

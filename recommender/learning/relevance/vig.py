@@ -9,10 +9,10 @@ from scipy.sparse import csr_array
 from recommender.learning.model import State
 from recommender.learning.progress import Progress
 from recommender.learning.relevance.base import Answers, Features, Prediction, RelevanceModel
-from recommender.learning.relevance.paper_features import PAPER_FEATURES
+from recommender.learning.relevance.features.paper import PAPER_FEATURES
 from recommender.learning.relevance.readout import PaperParams, fit_readout, read_out
 from recommender.learning.relevance.tables import Table, values_at
-from recommender.learning.relevance.vectors import sigmoid, standardised, standardiser
+from recommender.learning.relevance.vectors import standardised, standardiser
 
 # Weak priors that keep the fit finite when there are few tags, or the answers are all alike.
 PRIOR_TAGS, PRIOR_VARIANCE = 2, 0.02
@@ -53,7 +53,8 @@ def _inputs(values: np.ndarray, scaling: np.ndarray) -> np.ndarray:
 
 
 def _scores(inputs: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
-    return sigmoid(np.einsum("nf,nf->n", inputs, coefficients))
+    """The logistic function, in a form that cannot overflow."""
+    return 0.5 + 0.5 * np.tanh(np.einsum("nf,nf->n", inputs, coefficients) / 2)
 
 
 @dataclass(frozen=True)
@@ -78,11 +79,13 @@ def fit_multilevel(
     by_group, covariance, dispersion = np.zeros((count, width)), 0.1 * identity, 0.5
     for done in range(rounds):
         progress.step(done / rounds, "Fitting the multilevel regression")
+        # Near its present coefficients b, a group's log likelihood is pull·b - b·information·b / 2.
         means = _scores(inputs, by_group[groups])
         variances = np.maximum(means * (1 - means), 1e-3)
         information = ((members * variances) @ squares).reshape(count, width, width) / dispersion
         pull = (members * (targets - means)) @ inputs / dispersion + np.matvec(information, by_group)
 
+        # The shared coefficients first, with each group's own integrated out; then those, given these.
         precision = np.linalg.inv(covariance)
         posterior = np.linalg.inv(information + precision)
         gain = precision @ posterior
@@ -91,6 +94,7 @@ def fit_multilevel(
         )
         by_group = np.matvec(posterior, pull + precision @ shared)
 
+        # The covariance counts how unsure the groups still are, or it would shrink to nothing.
         offsets = by_group - shared
         scatter = offsets.T @ offsets + posterior.sum(axis=0) + PRIOR_TAGS * PRIOR_VARIANCE * identity
         covariance = scatter / (count + PRIOR_TAGS)

@@ -60,10 +60,11 @@ class ALS(Suggester):
     def _solve(self, own: np.ndarray) -> np.ndarray:
         """`own` is items by their tags by factors. Of two equivalent systems, solves the smaller."""
         _, size, factors = own.shape
-        extra, ones = self.confidence - 1, np.full((size, 1), self.confidence, dtype=np.float32)
+        # Whitening leaves (I + extra · own.T @ own) x = own.T @ confidences, whatever the other tags are.
+        extra, confidences = self.confidence - 1, np.full((size, 1), self.confidence, dtype=np.float32)
         if size <= factors:
-            return (own.mT @ np.linalg.solve(extra * own @ own.mT + np.eye(size), ones))[..., 0]
-        return np.linalg.solve(extra * own.mT @ own + np.eye(factors), own.mT @ ones)[..., 0]
+            return (own.mT @ np.linalg.solve(extra * own @ own.mT + np.eye(size), confidences))[..., 0]
+        return np.linalg.solve(extra * own.mT @ own + np.eye(factors), own.mT @ confidences)[..., 0]
 
     def save(self) -> State:
         return {"vectors": self.vectors, "confidence": np.array([self.confidence]), "shares": self.shares}

@@ -7,14 +7,14 @@ from django.core.management.base import CommandParser
 
 from catalog.models import Collection
 from catalog.reading.files import file_at
-from recommender.relevance.engine import relevance_models
-from recommender.relevance.pair_files import PairFile
+from recommender.relevance.engine import NEW_ITEM, NEW_TAG, relevance_models
+from recommender.relevance.pair_files import NEW_RATER, PairFile
 from tagsite import commands
 
 GUESSES = {
-    "new item": "Rows with a rough guess, as their item is newer than the model",
-    "new tag": "Rows with a rough guess, as their tag is newer than the model",
-    "rater": "Rows that are not personalised, as the model has learnt nothing about their rater",
+    NEW_ITEM: "Rows with a rough guess, as their item is newer than the model",
+    NEW_TAG: "Rows with a rough guess, as their tag is newer than the model",
+    NEW_RATER: "Rows that are not personalised, as the model has learnt nothing about their rater",
 }
 
 
@@ -36,7 +36,8 @@ class Command(commands.Command):
             held.seek(0)
             while text := held.read(2**20):
                 self.stdout.write(text, ending="")
-        for reason, count in (+pairs.guesses).items():
-            self.say(f"{GUESSES[reason]}: {count:,}.")
+        for reason, count in pairs.guesses.items():
+            if count:
+                self.say(f"{GUESSES[reason]}: {count:,}.")
         if engine.notice:
             self.say(engine.notice)

@@ -7,7 +7,7 @@ from recommender.relevance.engine import relevance_models
 from recommender.relevance.pairs import predict_named
 from survey.models import Answer, QuestionPriority
 
-QUICK = {"use_encoder": False, "members": 1, "epochs": 30}
+QUICK = {"use_encoder": False, "networks": 1, "epochs": 30}
 
 
 def test_a_rater_gets_their_own_prediction_until_they_withdraw(collection, films, train):

@@ -77,6 +77,19 @@ def test_too_little_data_says_what_is_missing(collection, add_item, train):
         train()
 
 
+def test_too_large_a_genome_is_refused_before_any_feature_is_computed(collection, films, train, monkeypatch):
+    monkeypatch.setattr(snapshot, "MOST_GENOME_SCORES", 80)
+    with (
+        monkeypatch.context() as patch,
+        pytest.raises(Refusal, match=r"20 items by 5 surveyed .* limit is 80"),
+    ):
+        patch.delattr(snapshot, "compute_features")
+        train()
+    collection.tags.filter(name="space").update(blocked=True)
+    train()
+    assert files.read(collection.versions.get()).context["genome"].size == 80
+
+
 def test_the_cache_replaces_survives_damage_and_goes_with_its_collection(
     collection, django_capture_on_commit_callbacks
 ):

@@ -55,9 +55,10 @@ class Examples:
     def epoch(self, params: NeuralParams) -> Iterator[tuple[float, Batch]]:
         """Batches, each with the share of the epoch that precedes it."""
         rows, tag_count = entry_rows(self.tags), self.tags.shape[1]
-        present = rows * tag_count + self.tags.indices
+        present = rows * tag_count + self.tags.indices  # one number a pair, rising, to search in
         order = self.rng.permutation(len(rows))[:EPOCH_TAGS]
-        size = max(2, min(params.batch_size // (1 + params.negatives), max(16, len(order) // EPOCH_STEPS)))
+        size = min(params.batch_size // (1 + params.negatives), max(16, len(order) // EPOCH_STEPS))
+        size = max(2, size)  # batch norm needs two rows
         batches = np.array_split(order, max(1, len(order) // size))
         for number, entries in enumerate(batches):
             items, targets = rows[entries], self.tags.indices[entries]

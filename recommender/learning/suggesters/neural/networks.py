@@ -108,6 +108,7 @@ class GMFPart(nn.Module):
 
     def export(self) -> State:
         (from_tags, offset), norm = self.items.from_tags(), self.item_norm
+        # In evaluation, batch norm is a scale and a shift. The shift belongs in the offset, once.
         origin = norm(torch.zeros_like(from_tags[:1]))
         return {
             "from_tags": _array(norm(from_tags) - origin),
@@ -162,9 +163,11 @@ class Network(nn.Module):
         super().__init__()
         self.gmf = GMFPart(examples, params) if isinstance(params, GMFParams) else None
         self.mlp = MLPPart(examples, params) if isinstance(params, MLPParams) else None
+        # The log odds of a present tag among the examples.
         self.bias = nn.Parameter(torch.tensor([-np.log(params.negatives)], dtype=torch.float32))
 
     def forward(self, batch: Batch) -> Tensor:
+        # The batch's distinct tags, and each pair's place among them.
         tags, places = (
             torch.tensor(part, device=self.bias.device) for part in np.unique(batch.tags, return_inverse=True)
         )

@@ -19,7 +19,7 @@ class NeuralParams(Params):
         "negatives": 4,
         "batch_size": 256,
         "learning_rate": 0.001,
-        "decay": 1.0,
+        "rate_decay": 1.0,
         "epochs": 100,
         "patience": 10,
     }
@@ -41,7 +41,7 @@ class NeuralParams(Params):
     learning_rate: Annotated[float, Search(3e-4, 3e-2, log=True)] = Field(
         0.005, ge=1e-6, le=0.1, description="Adam's first step size."
     )
-    decay: float = Field(
+    rate_decay: float = Field(
         0.5, ge=0.01, le=1, description="Multiplies the learning rate after an epoch that brought no gain."
     )
     epochs: int = Field(30, ge=1, le=1000, description="The most passes over the data.")

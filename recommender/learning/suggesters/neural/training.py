@@ -75,7 +75,7 @@ class Trainer:
                 break
             else:
                 for optimiser in optimisers:
-                    optimiser.param_groups[0]["lr"] *= params.decay
+                    optimiser.param_groups[0]["lr"] *= params.rate_decay
         if len(self.examples.validation):
             progress.log(f"Kept {prefix}epoch {best_epoch}, with a validation recall of {best_recall:.3f}.")
             self.network.load_state_dict(best_weights)

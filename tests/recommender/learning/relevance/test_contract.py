@@ -14,7 +14,7 @@ from recommender.learning.progress import Progress
 from recommender.learning.registry import RELEVANCE_MODELS
 from recommender.learning.relevance.base import MIN_ANSWERS, UNKNOWN, Evidence, Features, compute_features
 
-QUICK = {"genome": {"use_encoder": False, "members": 2}}
+QUICK = {"genome": {"use_encoder": False, "networks": 2}}
 LEARNERS = [name for name in RELEVANCE_MODELS if name != "average"]
 every_model = pytest.mark.parametrize("name", RELEVANCE_MODELS)
 
@@ -118,6 +118,16 @@ def test_the_same_seed_and_saved_features_give_the_same_model(name, trained, wor
     assert all(0 <= done <= 1 for done in progress.steps)
 
 
+@pytest.mark.parametrize("name", LEARNERS)
+def test_training_can_be_cancelled(name, world, features):
+    class Cancelling(Progress):
+        def step(self, done, message=""):
+            raise InterruptedError
+
+    with pytest.raises(InterruptedError):
+        train(name, features, world.answers, Cancelling())
+
+
 def test_serving_imports_no_heavy_library(trained, tmp_path):
     for name, model in trained.items():
         save_file(model.save(), tmp_path / name)
@@ -166,7 +176,8 @@ def test_trains_with_no_evidence_and_says_what_was_absent(name, items, tags, wor
     answers = replace(world.answers, items=world.answers.items % items, tags=world.answers.tags % tags)
     progress = Facts()
     features = compute_features(bare, [params_of(name)], None, progress)
-    everywhere(train(name, features, answers.take(np.arange(100)), progress))
+    model = train(name, features, answers.take(np.arange(100)), progress)
+    assert everywhere(model).shape == (items + 1, tags + 1)
     assert progress.facts["absent"] == [
         "tag applications",
         "reviews",

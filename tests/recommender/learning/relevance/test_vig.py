@@ -1,7 +1,7 @@
 import numpy as np
+from scipy.special import expit
 
 from recommender.learning.progress import Progress
-from recommender.learning.relevance.vectors import sigmoid
 from recommender.learning.relevance.vig import fit_multilevel
 
 SHARED = np.array([-0.3, 0.9, 0.5])
@@ -12,7 +12,7 @@ def simulate(spreads, sizes):
     truth = SHARED + random.normal(size=(len(sizes), 3)) * spreads
     groups = np.repeat(np.arange(len(sizes)), sizes)
     inputs = np.c_[np.ones(len(groups)), random.normal(size=(len(groups), 2))]
-    targets = random.binomial(4, sigmoid((inputs * truth[groups]).sum(axis=1))) / 4
+    targets = random.binomial(4, expit((inputs * truth[groups]).sum(axis=1))) / 4
     return truth, inputs, targets, groups
 
 

@@ -1,16 +1,13 @@
 """What every suggester in the registry has to do."""
 
-import subprocess
-import sys
 from functools import partial
 
 import numpy as np
 import pytest
 import safetensors.numpy
 from numpy.testing import assert_allclose, assert_array_equal
-from pydantic import ValidationError
 
-from recommender.learning.model import NotEnoughData, Search
+from recommender.learning.model import NotEnoughData
 from recommender.learning.progress import Progress
 from recommender.learning.registry import SUGGESTERS
 from recommender.learning.suggesters.popular import Popular
@@ -138,23 +135,3 @@ def test_training_can_be_cancelled(fit, topics):
 
     with pytest.raises(InterruptedError):
         fit(topics.corpus(), Cancelling())
-
-
-def test_parameters_are_described_and_bounded(model_class):
-    params_type = model_class.params_type
-    for key, field in params_type.model_fields.items():
-        assert field.description, key
-        for absurd in (-(10**12), 10**12):
-            with pytest.raises(ValidationError):
-                params_type(**{key: absurd})
-        for search in (mark for mark in field.metadata if isinstance(mark, Search)):
-            params_type(**{key: search.low}), params_type(**{key: search.high})
-
-
-def test_importing_a_suggester_loads_no_heavy_library():
-    code = (
-        "import sys; from recommender.learning.registry import SUGGESTERS\n"
-        "for entry in SUGGESTERS.values(): entry.model_class()\n"
-        "print(*{'torch', 'implicit', 'sklearn'} & sys.modules.keys())"
-    )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == []

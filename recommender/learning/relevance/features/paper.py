@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 
 from recommender.learning.progress import Progress
 from recommender.learning.relevance.evidence import Evidence
+from recommender.learning.relevance.features.words import WordCounts
 from recommender.learning.relevance.tables import Table, expanded, values_at
 from recommender.learning.relevance.vectors import (
     binary,
@@ -25,7 +26,7 @@ from recommender.learning.relevance.vectors import (
     tf_idf,
     unit_rows,
 )
-from recommender.learning.relevance.words import WordCounts
+from recommender.learning.suggesters.matrices import row_sizes
 
 PAPER_FEATURES = (
     "tag_applied",
@@ -104,7 +105,7 @@ def _stated_average(extra: Mapping[str, Any]) -> float:
 def _average_stars(evidence: Evidence) -> np.ndarray:
     """The item's stated average, else that of its star ratings, else that of the other items."""
     averages = np.array([_stated_average(extra) for extra in evidence.extras])
-    counts = np.diff(evidence.stars.indptr)
+    counts = row_sizes(evidence.stars)
     counted = np.isnan(averages) & (counts > 0)
     averages[counted] = evidence.stars.sum(axis=1)[counted] / counts[counted]
     known = ~np.isnan(averages)
@@ -138,6 +139,7 @@ def _regress_tag(tables: dict[str, Table], applications: csr_array) -> Table:
     regression = LogisticRegression().fit(
         standardised(values, scaling), counts > 0, sample_weight=1 + np.log(np.maximum(counts, 1))
     )
+    # A weighted sum of tables is a table, once the standardising is folded into the weights.
     weights = regression.coef_[0] * scaling[1]
     constant = Table.of_items(np.full(items, regression.intercept_[0] - weights @ scaling[0]), tags)
     weighted = zip(weights.tolist(), inputs.values(), strict=True)

@@ -6,8 +6,8 @@ from pydantic import Field
 
 from recommender.learning.model import Search
 from recommender.learning.relevance.base import RelevanceParams
-from recommender.learning.relevance.encoder import DEFAULT_ENCODER
 from recommender.learning.relevance.features import Needs
+from recommender.learning.relevance.features.encoder import DEFAULT_ENCODER
 
 
 class GenomeParams(RelevanceParams):
@@ -20,7 +20,7 @@ class GenomeParams(RelevanceParams):
     use_reviews: bool = Field(True, description="Use reviews.")
     use_stars: bool = Field(True, description="Use star ratings.")
     use_other_answers: bool = Field(True, description="Use the answers for this and for like items and tags.")
-    unasked: float = Field(
+    unasked_weight: float = Field(
         0.03,
         ge=0,
         le=1,
@@ -30,7 +30,7 @@ class GenomeParams(RelevanceParams):
     noise: Annotated[float, Search(0.3, 3, log=True)] = Field(
         0.74, ge=0.05, le=100, description="The variance of one answer; more trusts each answer less."
     )
-    members: int = Field(6, ge=1, le=32, description="Networks whose predictions are averaged.")
+    networks: int = Field(6, ge=1, le=32, description="How many networks' predictions are averaged.")
     hidden: Annotated[int, Search(16, 128, log=True)] = Field(
         64, ge=4, le=512, description="Units in a network's first layer."
     )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from recommender.learning.relevance.genome import Genome
-from recommender.learning.relevance.tallies import answer_counts
+from recommender.learning.relevance.genome.tallies import answer_counts
 
 
 def priorities(model: Genome, items: np.ndarray, tags: np.ndarray) -> np.ndarray:

@@ -26,7 +26,7 @@ class Wish:
     sign: int  # 1 for more, -1 for less
 
 
-def fit_tuner(genome: np.ndarray, tag_uses: np.ndarray, item_evidence: np.ndarray) -> State:
+def fit_navigator(genome: np.ndarray, tag_uses: np.ndarray, item_evidence: np.ndarray) -> State:
     """`tag_uses` counts each tag's applications, and `item_evidence` all that is known of each item."""
     fame = (np.log(2 + item_evidence) / np.log(2 + item_evidence.max())).astype(np.float32)
     parts = [slice(start, start + ROWS_AT_ONCE) for start in range(0, len(genome), ROWS_AT_ONCE)]
@@ -36,6 +36,7 @@ def fit_tuner(genome: np.ndarray, tag_uses: np.ndarray, item_evidence: np.ndarra
     slopes = sum(centred[part] @ (genome[part] - means) for part in parts) / (centred @ centred + 1)
     usual = np.array([means - slopes * fame.mean(), slopes], np.float32)
 
+    # As in the paper, a tag counts more if people apply it often and it fits few items.
     popularity, rarity = np.log(2 + tag_uses), np.log(1 + 1 / means.clip(0.01))
     known = np.argsort(-fame, kind="stable")[:BEST_KNOWN]
     profiles = genome[known].astype(np.float32)
@@ -52,6 +53,7 @@ def _excess(profiles: np.ndarray, fame: np.ndarray, usual: np.ndarray) -> np.nda
 
 
 def _traits(profiles: np.ndarray, fame: np.ndarray, usual: np.ndarray, weights: np.ndarray) -> csr_array:
+    """Each item's strongest tags. A tag has to be both unusual for the item's fame, and relevant."""
     strengths = _excess(profiles, fame, usual).clip(0) * np.square(profiles, dtype=np.float32) * weights
     return csr_array(np.where(strengths >= best(strengths, TRAITS)[1][:, -1:], strengths, 0))
 
@@ -74,7 +76,7 @@ def _specificity(profiles: np.ndarray) -> np.ndarray:
     return 1 - 0.9 * (_standard_columns(profiles) @ overall).clip(0) ** 2
 
 
-class Tuner:
+class Navigator:
     """Sees only `places` of the genome's tags. A profile is an item's relevance for each of those."""
 
     def __init__(self, state: State, genome: np.ndarray, places: np.ndarray) -> None:
@@ -83,7 +85,7 @@ class Tuner:
             state[name][..., places] for name in ("usual", "weights", "familiarity")
         )
         self.traits: csr_array = csr_array(unit_rows(unpack_sparse("traits", state)[:, places]))
-        self.is_flat = not self.traits.nnz
+        self.is_flat = not self.traits.nnz  # no item stands out in any tag
 
     def traits_of(self, profile: np.ndarray, row: int) -> np.ndarray:
         """`row` is -1 for an item that the genome lacks."""
@@ -95,14 +97,14 @@ class Tuner:
     def similarity(self, traits: np.ndarray) -> np.ndarray:
         return self.traits @ traits
 
-    def fit(self, similarity: np.ndarray, wishes: Sequence[Wish]) -> np.ndarray:
+    def match_scores(self, similarity: np.ndarray, wishes: Sequence[Wish]) -> np.ndarray:
         """Zero for an item that fails any wish. Obscure items are held back: their scores are guesses."""
-        fit = similarity * np.sqrt(self.fame)
+        scores = similarity * np.sqrt(self.fame)
         for wish in wishes:
             change = wish.sign * (wish.relevance - wish.own)
             change[change < min(LEAST_CHANGE, _room(wish) / 2)] = 0
-            fit *= (1 - np.exp(-SATIATION * change)) ** (1 / len(wishes))
-        return fit
+            scores *= (1 - np.exp(-SATIATION * change)) ** (1 / len(wishes))
+        return scores
 
     def in_common(self, profile: np.ndarray, traits: np.ndarray, rows: np.ndarray, most: int) -> list[list]:
         """For each row, the tags that are strong in both items and add most to their similarity."""
@@ -114,7 +116,7 @@ class Tuner:
 
     def worth_changing(self, profile: np.ndarray, similarity: np.ndarray, most: int) -> list[int]:
         """Familiar tags in which the item's neighbours differ, and that do not repeat each other."""
-        nearby = self._profiles(best(self.fit(similarity, [])[None], NEIGHBOURS)[0][0])
+        nearby = self._profiles(best(self.match_scores(similarity, [])[None], NEIGHBOURS)[0][0])
         presence, tags = np.maximum(nearby.mean(axis=0), profile), _standard_columns(nearby)
         worth = nearby.std(axis=0, dtype=np.float64) * np.sqrt(self.familiarity * presence)
         chosen: list[int] = []

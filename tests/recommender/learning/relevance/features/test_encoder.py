@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from recommender.learning.model import NotEnoughData
 from recommender.learning.progress import Progress
 from recommender.learning.relevance.base import compute_features
-from recommender.learning.relevance.encoder import DEFAULT_ENCODER, embed
+from recommender.learning.relevance.features.encoder import DEFAULT_ENCODER, embed
 from recommender.learning.relevance.genome import Genome, GenomeParams
 
 pytestmark = pytest.mark.slow

@@ -30,6 +30,7 @@ MOST_STEPS, TOLERANCE = 200, 0.02
 
 
 def _left_over(factors: np.ndarray) -> np.ndarray:
+    """For each row, the part of the kernel's diagonal, which is 1, that its factors miss."""
     return (1 - (factors**2).sum(axis=1)).clip(0)
 
 
@@ -54,18 +55,22 @@ class Process:
         self.rated, starts = np.unique(answers.tags, return_index=True)
         self.spans = [slice(*span) for span in pairwise([*starts, len(answers)])]
 
+        # The surface and the slopes are both linear in `rows`, with coefficients for each tag. Of their
+        # variance, `shared` is tied between like tags, and `own` is the tag's alone.
         self.rank, width = items.shape[1], inputs.shape[1]
         self.rows = np.hstack([item_factors[answers.items], inputs])
         self.shared = np.array([SURFACE] * self.rank + [SLOPE] * width, np.float32)
         own = np.array([OWN_SURFACE] * self.rank + [OWN_SLOPE] * width, np.float32)
         self.own = own + self.shared * _left_over(self.tag_factors[self.rated])[:, None]
 
+        # What an item's factors miss is its own: a taste along the broadest tag factors, and an offset.
         broad = self.tag_factors[:, :PECULIAR_RANK]
         self.peculiar = np.c_[broad * SURFACE**0.5, np.full(len(tags), ITEM**0.5)].astype(np.float32)
         self.unusual = _left_over(item_factors) + LEAST_UNUSUAL
         self.pair_variance = PAIR + self.unusual[answers.items] * (
             OWN_SURFACE + SURFACE * _left_over(broad)[answers.tags]
         )
+        # These parts, and the pair's and the rater's, have the covariance `design @ design.T`.
         self.design = hstack(
             [
                 _by_group(
@@ -94,12 +99,14 @@ class Process:
         return np.tensordot(self.tag_factors[self.rated].T, sums, 1) * self.shared, sums * self.own[:, None]
 
     def covariance(self, weights: np.ndarray) -> np.ndarray:
+        """The answers' covariance matrix, without the noise, times `weights`. The matrix is never built."""
         shared, by_tag = self._sums(weights)
         by_tag += np.tensordot(self.tag_factors[self.rated], shared, 1)
         surface = np.vstack([self.rows[span] @ tag.T for span, tag in zip(self.spans, by_tag, strict=True)])
         return surface + self.design @ (self.design.T @ weights)
 
     def _posterior(self, weights: np.ndarray) -> Posterior:
+        """Each part's mean at a pair is its covariance with the answers, times the solved `weights`."""
         answers, shape = self.answers, (len(self.item_factors), len(self.tag_factors))
         shared, own = self._sums(weights[:, None])
         by_tag = self.tag_factors @ shared[:, 0]

@@ -6,7 +6,7 @@ import numpy as np
 
 from recommender.learning.model import State
 from recommender.learning.progress import Progress
-from recommender.learning.relevance.genome_params import GenomeParams
+from recommender.learning.relevance.genome.params import GenomeParams
 
 BATCH, LEAST_BATCHES = 256, 12
 USUAL_STEPS = 500
@@ -15,7 +15,7 @@ ROWS_AT_ONCE = 1024  # few enough for the processor's cache
 
 
 def _layer(weights: State, name: str, inputs: Any) -> Any:
-    """Arrays and tensors alike are members by units by pairs; `inputs` may be the same for all members."""
+    """Arrays and tensors alike are networks by units by pairs; `inputs` may be the same for all networks."""
     outputs = weights[name] @ inputs
     outputs += weights[f"{name}_bias"]
     return outputs
@@ -62,13 +62,13 @@ def train_networks(
     random = np.random.default_rng(params.seed)
     weights = {
         name: torch.tensor(array, dtype=torch.float32, requires_grad=True)
-        for name, array in _start(inputs.shape[1], personal.shape[1], scores, params, random).items()
+        for name, array in _first_weights(inputs.shape[1], personal.shape[1], scores, params, random).items()
     }
     x, r, w = (
         torch.tensor(np.ascontiguousarray(a), dtype=torch.float32) for a in (inputs, personal, importance)
     )
     y = torch.tensor(scores - 1, dtype=torch.int64)
-    at_most = torch.ones(4, 5).tril()
+    at_most = torch.ones(4, 5).tril()  # from the chances of 1 to 5, those of at most 1 to at most 4
 
     size = min(BATCH, max(len(scores) // LEAST_BATCHES, 1))
     steps = params.epochs * -(-len(scores) // size)
@@ -87,11 +87,13 @@ def train_networks(
         optimiser, params.learning_rate, steps, pct_start=0.1, anneal_strategy="linear", cycle_momentum=False
     )
     for epoch in range(params.epochs):
-        orders = torch.tensor(np.array([random.permutation(len(scores)) for _ in range(params.members)]))
+        # All the networks train in one step, each on batches of its own.
+        orders = torch.tensor(np.array([random.permutation(len(scores)) for _ in range(params.networks)]))
         losses = []
         for batch in orders.split(size, dim=1):
             progress.step(schedule.last_epoch / steps, f"Epoch {epoch + 1} of {params.epochs}")
             truth = y[batch][:, None]
+            # General and personal, by networks, by the five answers, by pairs.
             logs = torch.stack(_logits(weights, x[batch].mT, r[batch].mT, torch.relu)).log_softmax(dim=2)
             ranked = (at_most @ logs.exp() - (truth <= torch.arange(4)[:, None]).float()).square().sum(dim=2)
             surprise = -logs.gather(2, truth.expand(2, -1, -1, -1))[:, :, 0]
@@ -105,7 +107,7 @@ def train_networks(
     return {name: tensor.detach().numpy() for name, tensor in weights.items()}
 
 
-def _start(
+def _first_weights(
     width: int, personal: int, scores: np.ndarray, params: GenomeParams, random: np.random.Generator
 ) -> State:
     wide, narrow = params.hidden, max(params.hidden // 2, 4)
@@ -117,8 +119,9 @@ def _start(
         "rater_pair": (wide, narrow),
         "personal": (5, wide),
     }
-    weights = {name: random.uniform(-1, 1, (params.members, *s)) / s[1] ** 0.5 for name, s in shapes.items()}
+    weights = {name: random.uniform(-1, 1, (params.networks, *s)) / s[1] ** 0.5 for name, s in shapes.items()}
     del shapes["rater_pair"]
-    weights |= {f"{name}_bias": np.zeros((params.members, s[0], 1)) for name, s in shapes.items()}
+    weights |= {f"{name}_bias": np.zeros((params.networks, s[0], 1)) for name, s in shapes.items()}
+    # Before it has learnt anything, a network gives each answer its share in the survey.
     weights["general_bias"] += np.log((np.bincount(scores, minlength=6)[1:, None] + 1) / len(scores))
     return weights

@@ -8,7 +8,7 @@ from recommender.learning.relevance.tables import Table, expanded
 from recommender.learning.relevance.vectors import centred, compact, neighbours, sparse
 
 NEAREST, CENTROID_RANK = 30, 64
-# A share counts for as much as this many answers would, of the usual kind.
+# Added to the number of a cell's answers, and of a row's, so that a share of very few says little.
 FEW, MANY = 1, 15
 
 
@@ -27,6 +27,7 @@ class Tallies:
         by_tag = _of_rows("tag", {score: csr_array(count.T) for score, count in counts.items()})
         tables |= {name: table.transposed() for name, table in by_tag.items()}
         scored = answers.scored()
+        # High and low are tallied apart, since no answers at all is not the same as mixed ones.
         for name, points in {"high": scored.scores - 1, "low": 5 - scored.scores}.items():
             weights = sparse(points, scored.items, scored.tags, self.shape).arcsinh()
             weights.eliminate_zeros()
@@ -59,6 +60,7 @@ def _counts(
 
 
 def _of_cells(name: str, counts: dict[int, csr_array]) -> dict[str, Table]:
+    """Each score's share of a cell's answers."""
     total: csr_array = sum(counts.values())
     damping = total.copy()
     damping.data = 1 / (damping.data + FEW)
@@ -67,6 +69,7 @@ def _of_cells(name: str, counts: dict[int, csr_array]) -> dict[str, Table]:
 
 
 def _of_rows(name: str, counts: dict[int, csr_array]) -> dict[str, Table]:
+    """How far each score's share of a row's answers is from its share of all answers."""
     sums = np.array([count.sum(axis=1) for count in counts.values()])
     totals = sums.sum(axis=0)
     unusual = (sums - sums.sum(axis=1, keepdims=True) / totals.sum() * totals) / (totals + MANY)

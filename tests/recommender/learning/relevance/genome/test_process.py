@@ -1,9 +1,9 @@
 import numpy as np
 
 from recommender.learning.progress import Progress
-from recommender.learning.relevance import kernel
 from recommender.learning.relevance.evidence import Answers
-from recommender.learning.relevance.likeness import kernel_factors
+from recommender.learning.relevance.genome.likeness import kernel_factors
+from recommender.learning.relevance.genome.process import Process
 from recommender.learning.relevance.tables import values_at
 
 
@@ -15,7 +15,7 @@ def test_factors_of_full_rank_give_the_kernel():
 
 
 def test_a_posterior_solves_its_own_answers_and_sees_no_others(monkeypatch):
-    monkeypatch.setattr(kernel, "TOLERANCE", 1e-5)
+    monkeypatch.setattr("recommender.learning.relevance.genome.process.TOLERANCE", 1e-5)
     random = np.random.default_rng(0)
     items, tags = (kernel_factors(random.normal(size=(n, 3)), np.arange(n), 4) for n in (12, 6))
     answers = Answers(
@@ -27,7 +27,7 @@ def test_a_posterior_solves_its_own_answers_and_sees_no_others(monkeypatch):
     inputs = random.normal(size=(80, 2)).astype(np.float32)
     residuals = random.normal(size=80).astype(np.float32)
     seen = np.c_[np.arange(80) % 4 > 0, np.ones(80, bool)]
-    process = kernel.Process(answers, inputs, items, tags, 3)
+    process = Process(answers, inputs, items, tags, 3)
 
     def fitted(targets, noise):
         posterior = next(process.posteriors(targets, seen, noise, Progress()))

@@ -45,6 +45,7 @@ class _Vocabulary:
         """For each word of the texts, and the gap after each: its text, its number and its stem's."""
         split = [[*WORD.findall(text.casefold()), GAP] for text in texts]
         words = np.concatenate([np.fromiter(map(self.words.__getitem__, s), np.int64, len(s)) for s in split])
+        # Only words not met before are stemmed, and they are the last in the dictionary.
         new = list(islice(reversed(self.words), len(self.words) - len(self.stem_of)))[::-1]
         stems = [self.stems[self.stemmer.stemWord(word) or word] for word in new]
         self.stem_of = np.concatenate([self.stem_of, np.array(stems, np.int64)])
@@ -52,11 +53,17 @@ class _Vocabulary:
 
 
 class _Phrases:
-    """Finds many phrases at once, by a 64-bit hash of their word numbers."""
+    """Finds many phrases at once, by a 64-bit hash of their word numbers.
+
+    Every place in a text where a phrase could start grows by a word a round, for as long as its hash is
+    that of some phrase's beginning. So the work depends on the longest phrase, and not on their number.
+    """
 
     def __init__(self, words: np.ndarray) -> None:
+        """`words` holds the phrases, each followed by a gap, which is word 0."""
         ends = np.flatnonzero(words == 0)
         starts = np.r_[0, ends[:-1] + 1]
+        # Whether each word opens a phrase. The last entry is false, and stands for all later words.
         self.opens = np.bincount(words[starts[starts < ends]], minlength=words.max() + 2) > 0
         hashes, wholes = np.zeros(len(ends), np.uint64), np.zeros(len(ends), np.uint64)
         self.prefixes = []
@@ -110,7 +117,7 @@ class _Sum:
 
     def _merge(self) -> None:
         newer, older = self.parts.pop(), self.parts.pop()
-        older.resize(newer.shape)
+        older.resize(newer.shape)  # the vocabulary has grown since
         self.parts.append(older + newer)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from recommender.learning.relevance.evidence import Answers
 from recommender.learning.relevance.features import Features
-from recommender.learning.relevance.genome_params import GenomeParams
+from recommender.learning.relevance.genome.params import GenomeParams
 from recommender.learning.relevance.tables import expanded
 
 # How much each view counts, among those that the collection has; and how fast likeness falls off.

@@ -7,11 +7,11 @@ from scipy.sparse import csr_array
 from recommender.learning.progress import Progress
 from recommender.learning.relevance.base import UNKNOWN, Answers, compute_features
 from recommender.learning.relevance.genome import Genome, GenomeParams
-from recommender.learning.relevance.priorities import priorities
+from recommender.learning.relevance.genome.priorities import priorities
 
 
 def train(features, answers, **changes):
-    return Genome.train(features, answers, GenomeParams(use_encoder=False, members=2, **changes), Progress())
+    return Genome.train(features, answers, GenomeParams(use_encoder=False, networks=2, **changes), Progress())
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +55,7 @@ def test_a_group_that_is_left_out_has_no_effect(world, features):
 
 def test_with_every_group_left_out_all_pairs_are_alike(world, features):
     off = {name: False for changes in Genome.ablations.values() for name in changes}
-    model = Genome.train(features, world.answers, GenomeParams(members=1, epochs=2, **off), Progress())
+    model = Genome.train(features, world.answers, GenomeParams(networks=1, epochs=2, **off), Progress())
     assert len(np.unique(model.genome(Progress()))) == 1
     assert (priorities(model, np.arange(3), np.arange(3)) > 0).all()
 

@@ -1,8 +1,8 @@
 import numpy as np
 
 from recommender.learning.progress import Progress
-from recommender.learning.relevance import words
-from recommender.learning.relevance.words import count_words
+from recommender.learning.relevance.features import words
+from recommender.learning.relevance.features.words import count_words
 
 
 def test_counts_whole_phrases_with_and_without_stemming():

@@ -1,9 +1,9 @@
 import numpy as np
 
 from recommender.learning.progress import Progress
-from recommender.learning.relevance import paper_features
 from recommender.learning.relevance.base import compute_features
-from recommender.learning.relevance.paper_features import PAPER_FEATURES
+from recommender.learning.relevance.features import paper
+from recommender.learning.relevance.features.paper import PAPER_FEATURES
 from recommender.learning.relevance.tables import BYTE_SCALE, values_at, values_on_grid
 from recommender.learning.relevance.vig import VigParams
 
@@ -23,7 +23,7 @@ def test_each_feature_of_a_pair_is_higher_where_the_tag_applies(world, features)
 
 
 def test_tag_lsi_finds_tags_that_go_together(world, monkeypatch):
-    monkeypatch.setattr(paper_features, "TAG_RANK", 4)  # the usual rank would keep all 16 tags apart
+    monkeypatch.setattr(paper, "TAG_RANK", 4)  # the usual rank would keep all 16 tags apart
     similarity = whole(compute_features(world.evidence, [VigParams()], None, Progress()), "tag_lsi_sim")
     assert np.corrcoef(similarity.ravel(), world.applies.ravel())[0, 1] > 0.7
 

@@ -11,12 +11,13 @@ from scipy.sparse import eye_array
 from recommender.learning.model import NotEnoughData, State
 from recommender.learning.packing import nest, pack_json, unnest, unpack_json
 from recommender.learning.progress import Progress
-from recommender.learning.relevance.encoder import Cache, embed
 from recommender.learning.relevance.evidence import Evidence
-from recommender.learning.relevance.extended_features import ExtendedFeatures, texts_to_encode
-from recommender.learning.relevance.paper_features import paper_features
+from recommender.learning.relevance.features.encoder import Cache, embed
+from recommender.learning.relevance.features.extended import extended_features
+from recommender.learning.relevance.features.extended.meanings import texts_to_encode
+from recommender.learning.relevance.features.paper import paper_features
+from recommender.learning.relevance.features.words import WordCounts, count_words
 from recommender.learning.relevance.tables import Table, pack_tables, unpack_tables
-from recommender.learning.relevance.words import WordCounts, count_words
 
 VIEW = "view:"
 
@@ -25,8 +26,8 @@ VIEW = "view:"
 class Needs:
     """The features that a model, with its parameters, asks for."""
 
-    paper: bool = False
-    extended: bool = False
+    paper: bool = False  # the eight tables that `paper.PAPER_FEATURES` names
+    extended: bool = False  # those, and the tables and views of `extended`
     encoder: str = ""  # a name or a folder; "" for none
 
 
@@ -82,7 +83,7 @@ def compute_features(
     paper = paper_features(evidence, both, progress.part(0.4, 0.6))
     tables, views = dict(paper.tables), {}
     if any(need.extended for need in needs):
-        extended = ExtendedFeatures(evidence, reviews, descriptions, paper, vectors, progress.part(0.6, 1))
+        extended = extended_features(evidence, reviews, descriptions, paper, vectors, progress.part(0.6, 1))
         tables, views = tables | extended.tables, extended.views
     return Features(items, tags, _absent(evidence, reviews), tables, views)
 
@@ -90,6 +91,7 @@ def compute_features(
 def _read_texts(evidence: Evidence, progress: Progress) -> list[WordCounts]:
     """The words of the reviews, of the descriptions, and of both, in one vocabulary."""
     items = len(evidence.descriptions)
+    # Reviews are counted in the upper half of the rows, and descriptions in the lower.
     texts = chain(evidence.reviews, enumerate(evidence.descriptions, start=items))
     counts = count_words(texts, 2 * items, evidence.tag_names, progress)
     upper, lower = (eye_array(items, 2 * items, k=start, dtype="f4", format="csr") for start in (0, items))
