@@ -8,5 +8,5 @@ class SurveyConfig(AppConfig):
 
     def ready(self) -> None:
         # These register signal receivers and kinds of record.
-        for module in ("merging", "records.answers", "records.labels", "records.studies"):
+        for module in ("merging", "records.answers", "records.labels", "records.raters", "records.studies"):
             import_module(f"survey.{module}")

@@ -26,7 +26,7 @@ class Chooser:
         study = sitting.study
         items = list(sitting.picks.values_list("pk", flat=True))
         tags = dict(study.tags.in_use().values_list("key", "pk"))
-        self.wanted, self.tags = study.raters_a_pair, set(tags.values())
+        self.wanted, self.tags = study.raters_per_pair, set(tags.values())
 
         # Questions first: one that turns into an answer meanwhile is then not missed.
         waiting = Question.objects.filter(item__in=items, role=Role.REGULAR)

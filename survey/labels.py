@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from catalog.models import Collection
-from survey.models import Kind, TagLabel
+from survey.models import TagKind, TagLabel
 from survey.statistics import Estimate, cohens_kappa
 
 Labels = dict[str, str]  # a tag's kind, by judge
@@ -42,7 +42,7 @@ class JudgeAgreement:
 
 def judge_agreements(labels: dict[int, Labels]) -> list[JudgeAgreement]:
     """For each two judges, on their own labels of the tags that both have labelled."""
-    kinds = Kind.values
+    kinds = TagKind.values
     tables: dict[tuple[str, str], np.ndarray] = defaultdict(lambda: np.zeros((len(kinds), len(kinds))))
     for given in labels.values():
         for first, second in combinations(sorted(given.keys() - {TagLabel.SETTLED}), 2):

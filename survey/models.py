@@ -53,8 +53,8 @@ class Study(models.Model):
     fewest_picks = models.PositiveSmallIntegerField(
         "fewest items to pick", default=3, validators=between(1, MOST_PICKS)
     )
-    questions_a_rater = models.PositiveIntegerField(default=30, validators=between(1, 10_000))
-    raters_a_pair = models.PositiveIntegerField(
+    questions_per_rater = models.PositiveIntegerField(default=30, validators=between(1, 10_000))
+    raters_per_pair = models.PositiveIntegerField(
         default=3, validators=between(1, 10_000), help_text="How many raters each item and tag should get."
     )
     attention_checks = models.PositiveSmallIntegerField(
@@ -92,8 +92,8 @@ class Study(models.Model):
         return reverse("study", args=[self.link_key])
 
     def clean(self) -> None:
-        if self.repeats and self.questions_a_rater and self.repeats > self.questions_a_rater:
-            raise ValidationError("There cannot be more repeats than questions a rater.")
+        if self.repeats and self.questions_per_rater and self.repeats > self.questions_per_rater:
+            raise ValidationError("There cannot be more repeats than questions per rater.")
 
     @property
     def is_open(self) -> bool:
@@ -101,7 +101,7 @@ class Study(models.Model):
 
     @property
     def length(self) -> int:
-        return self.questions_a_rater + self.attention_checks + self.repeats
+        return self.questions_per_rater + self.attention_checks + self.repeats
 
 
 class Rater(models.Model):
@@ -230,9 +230,12 @@ class Answer(models.Model):
         return f"{self.tag} for {self.item}"
 
 
-class Kind(models.TextChoices):
+class TagKind(models.TextChoices):
     SUBJECTIVE = "subjective"
     OBJECTIVE = "objective"
+
+
+Kind = TagKind
 
 
 class TagLabel(models.Model):
@@ -240,7 +243,7 @@ class TagLabel(models.Model):
 
     tag = models.ForeignKey(Tag, models.CASCADE, "labels", db_index=False)
     judge = models.CharField(max_length=LONGEST_ID)
-    kind = models.CharField(max_length=10, choices=Kind)
+    kind = models.CharField(max_length=10, choices=TagKind)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["tag", "judge"], name="one_label_a_judge")]

@@ -31,7 +31,7 @@ def progress_of(sitting: Sitting) -> Progress:
     if len(questions) < FEWEST_READY and not (is_planned or sitting.finished):
         _refill(sitting)
         questions = list(waiting.all())
-        if not questions and sum(role not in EXTRAS for _, role in given) >= study.questions_a_rater:
+        if not questions and sum(role not in EXTRAS for _, role in given) >= study.questions_per_rater:
             finish(sitting)
     return Progress(questions, len(given), given[-1][0] if given else None)
 
@@ -57,7 +57,7 @@ def _refill(sitting: Sitting) -> None:
     new: list[Question] = []
     while len(waiting) + len(new) < MOST_READY:
         role, pair = _extra_due(sitting, study, asked) or (Role.REGULAR, None)
-        if pair is None and len(asked[Role.REGULAR]) < study.questions_a_rater:
+        if pair is None and len(asked[Role.REGULAR]) < study.questions_per_rater:
             pair = chooser.next_pair() or (None if waiting or new else chooser.held_pair())
         if pair is None:
             break
@@ -73,7 +73,7 @@ def _refill(sitting: Sitting) -> None:
 def _extra_due(sitting: Sitting, study: Study, asked: dict[str, list[Pair]]) -> tuple[Role, Pair] | None:
     """Checks are spread over the whole sitting, and repeats over its second half."""
     regular, checks, repeats = asked[Role.REGULAR], asked[Role.CHECK], asked[Role.REPEAT]
-    done = min(1, len(regular) / study.questions_a_rater)
+    done = min(1, len(regular) / study.questions_per_rater)
     # Each rater meets the checks at places of their own.
     offset = random.Random(f"{sitting.pk} {len(checks)}").uniform(0.1, 0.9)
     if len(checks) + offset <= done * study.attention_checks:

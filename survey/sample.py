@@ -9,11 +9,11 @@ from django.db import transaction
 from catalog.models import Collection, ItemAutotag, ItemTag
 from catalog.search import search_tags
 from survey.labels import tag_kinds
-from survey.models import NOT_SURE, Answer, Kind, Rater, Study
+from survey.models import NOT_SURE, Answer, Rater, Study, TagKind
 
 RATERS, PAIRS = 60, 2400
-RATERS_A_PAIR = {1: 45, 2: 20, 3: 20, 4: 8, 5: 4, 8: 3}  # and how often
-NOISE = {Kind.SUBJECTIVE.value: 0.95, Kind.OBJECTIVE.value: 0.55}
+RATERS_PER_PAIR = {1: 45, 2: 20, 3: 20, 4: 8, 5: 4, 8: 3}  # and how often
+NOISE = {TagKind.SUBJECTIVE.value: 0.95, TagKind.OBJECTIVE.value: 0.55}
 NOT_SURE_SHARE = 0.06
 CONSENT = """This is a sample study, here to show how a survey works. Nobody is doing research with it.
 
@@ -31,7 +31,7 @@ def add_sample_study(collection: Collection) -> Study:
             "status": Study.Status.OPEN,
             "listed": True,
             "consent": CONSENT,
-            "questions_a_rater": 18,
+            "questions_per_rater": 18,
             "attention_checks": 1,
             "repeats": 1,
         },
@@ -58,8 +58,8 @@ def _simulate(study: Study, raters: list[Rater], tags: list[int]) -> Iterator[An
     others = [(item, tag) for item in truth.tags for tag in tags if tag not in truth.tags[item]]
     for pool in (carried, others):
         for item, tag in chance.sample(pool, min(len(pool), PAIRS // 2)):
-            relevance, noise = truth.relevance(item, tag), NOISE[kinds.get(tag, Kind.OBJECTIVE)]
-            (size,) = chance.choices(list(RATERS_A_PAIR), list(RATERS_A_PAIR.values()))
+            relevance, noise = truth.relevance(item, tag), NOISE[kinds.get(tag, TagKind.OBJECTIVE)]
+            (size,) = chance.choices(list(RATERS_PER_PAIR), list(RATERS_PER_PAIR.values()))
             for rater in chance.sample(raters, size):
                 score = min(5, max(1, round(chance.gauss(relevance + biases[rater.pk], noise))))
                 score = NOT_SURE if chance.random() < NOT_SURE_SHARE else score

@@ -1,3 +1,3 @@
-from survey.admin import raters, studies
+from survey.admin import labels, raters, studies
 
-__all__ = ["raters", "studies"]
+__all__ = ["labels", "raters", "studies"]

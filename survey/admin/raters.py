@@ -27,7 +27,7 @@ QUALITY = {
 QUALITY_COLUMNS = ["answers_given", "checks_failed", "gap_on_repeats", "seconds_an_answer"]
 
 
-class Kept(admin.ModelAdmin):
+class NoAddingOrDeleting(admin.ModelAdmin):
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
 
@@ -35,7 +35,7 @@ class Kept(admin.ModelAdmin):
         return False
 
 
-class WithQuality(Kept):
+class WithQuality(NoAddingOrDeleting):
     """For a model that answers point at, and that stands for a rater."""
 
     actions = ["exclude_raters", "include_raters", "withdraw"]
@@ -141,7 +141,7 @@ class SittingAdmin(WithQuality):
 
 
 @admin.register(Answer)
-class AnswerAdmin(Kept):
+class AnswerAdmin(NoAddingOrDeleting):
     list_display = ["item", "tag", "given", "rater", "role", "expected", "study", "seconds", "answered"]
     list_select_related = ["item", "tag", "rater", "study"]
     list_filter = ["rater__collection", "study", "role"]

@@ -1,74 +1,17 @@
-import re
 from typing import Any
 
-from django import forms
 from django.contrib import admin, messages
 from django.db.models import Count, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.html import format_html
-from django.utils.text import capfirst
 
-from catalog.models import Collection
-from catalog.names import checked_name, key_of
+from catalog.formats.columns import listed
 from catalog.records.lookups import tag_pks
-from catalog.search import search_tags
-from survey.models import MOST_TAGS, Answer, Study, TagLabel
+from survey.admin.study_form import StudyForm
+from survey.models import Answer, Study
 from tagsite.admin_pages import BriefDeletion
-
-DEFAULT_TAGS = 50
-NAMES_SHOWN = 10
-
-
-class StudyForm(forms.ModelForm):
-    tag_names = forms.CharField(
-        label="Tags",
-        required=False,
-        widget=forms.Textarea({"rows": 8}),
-        help_text="One on each line, or with commas between. "
-        f"Leave empty for the collection's {DEFAULT_TAGS} most used.",
-    )
-    add_tags = forms.BooleanField(label="Add the tags that the collection lacks", required=False)
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        if self.instance.pk:
-            self.initial["tag_names"] = "\n".join(
-                self.instance.tags.order_by("key").values_list("name", flat=True)
-            )
-
-    def clean(self) -> None:
-        super().clean()
-        collection = self.instance.collection if self.instance.pk else self.cleaned_data.get("collection")
-        if collection and "tag_names" in self.cleaned_data:
-            try:
-                self.cleaned_data["tag_names"] = self._checked_tags(collection)
-            except ValueError as error:
-                self.add_error("tag_names", f"{capfirst(str(error))}.")
-
-    def _checked_tags(self, collection: Collection) -> list[str]:
-        known = set(collection.tags.values_list("key", flat=True))
-        names = [
-            name
-            for line in self.cleaned_data["tag_names"].splitlines()
-            for name in ([line] if key_of(line) in known else re.split(r"[,;\t]", line))
-            if name.strip()
-        ] or [tag.name for tag in search_tags(collection)[:DEFAULT_TAGS]]
-        if not names:
-            raise ValueError("the collection has no tags yet, so name some")
-        if len(names) > MOST_TAGS:
-            raise ValueError(f"a study can have at most {MOST_TAGS:,} tags")
-        names = [checked_name(name) for name in names]
-        lacking = [name for name in names if key_of(name) not in known]
-        if lacking and not self.cleaned_data["add_tags"]:
-            raise ValueError(f"the collection lacks {_quoted(lacking)}. Correct that, or tick the box below")
-        return names
-
-
-def _quoted(names: list[str]) -> str:
-    more = f" and {len(names) - NAMES_SHOWN:,} more" if len(names) > NAMES_SHOWN else ""
-    return ", ".join(f"“{name}”" for name in names[:NAMES_SHOWN]) + more
 
 
 @admin.register(Study)
@@ -84,7 +27,13 @@ class StudyAdmin(BriefDeletion):
         groups = {
             None: ["collection", "title", "name", "status", "listed", *(["link", "progress"] if obj else [])],
             "What raters see": ["consent", "pick_prompt", "fewest_picks"],
-            "Questions": ["tag_names", "add_tags", "questions_a_rater", "raters_a_pair", "ask_by_priority"],
+            "Questions": [
+                "tag_names",
+                "add_tags",
+                "questions_per_rater",
+                "raters_per_pair",
+                "ask_by_priority",
+            ],
             "Quality": ["attention_checks", "repeats"],
             "Recruiting, as on Prolific": ["participant_parameter", "completion_code", "completion_url"],
         }
@@ -122,12 +71,12 @@ class StudyAdmin(BriefDeletion):
         study.tags.set(tag_pks(study.collection, form.cleaned_data["tag_names"]).values())
         tags = study.tags.in_use().count()
         if blocked := list(study.tags.filter(blocked=True).values_list("name", flat=True)):
-            messages.warning(request, f"Nobody is asked about blocked tags: {_quoted(blocked)}.")
-        if study.fewest_picks * tags < study.questions_a_rater:
+            messages.warning(request, f"Nobody is asked about blocked tags: {listed(blocked)}.")
+        if study.fewest_picks * tags < study.questions_per_rater:
             messages.warning(
                 request,
                 f"A rater who picks {study.fewest_picks} can be asked only {study.fewest_picks * tags} of "
-                f"the {study.questions_a_rater} questions. Add tags, or raise the fewest items to pick.",
+                f"the {study.questions_per_rater} questions. Add tags, or raise the fewest items to pick.",
             )
 
     @admin.display(ordering="joined")
@@ -154,7 +103,7 @@ class StudyAdmin(BriefDeletion):
             reverse("disagreement", args=[study.collection.name], query={"study": study.name}),
             f"{counted.count():,}",
             " (simulated)" if counted.simulated().exists() else "",
-            f"{pairs.filter(scores__gte=study.raters_a_pair).count():,}",
+            f"{pairs.filter(scores__gte=study.raters_per_pair).count():,}",
             f"{pairs.count():,}",
         )
 
@@ -177,17 +126,3 @@ class StudyAdmin(BriefDeletion):
     def _set_status(self, request: HttpRequest, chosen: QuerySet[Study], status: str) -> None:
         if count := Study.objects.filter(pk__in=chosen.values("pk")).update(status=status):
             messages.success(request, f"{count} {'study is' if count == 1 else 'studies are'} now {status}.")
-
-
-@admin.register(TagLabel)
-class TagLabelAdmin(admin.ModelAdmin):
-    """For correcting labels. Judges give them on the collection's Survey tab."""
-
-    list_display = ["tag", "judge", "kind"]
-    list_select_related = ["tag"]
-    list_filter = ["tag__collection", "kind", "judge"]
-    search_fields = ["tag__name"]
-    readonly_fields = ["tag", "judge"]
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False

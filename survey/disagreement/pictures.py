@@ -11,7 +11,7 @@ def charts(report: Disagreement) -> dict[str, Chart]:
     sizes, deviations = report.scores_histogram, report.sd_histogram
     found = {
         "sizes": (
-            "Raters a pair",
+            "Raters per pair",
             "Raters who scored the pair",
             "Pairs",
             [Series("Pairs", sizes.bins, sizes.pairs)],

@@ -8,7 +8,7 @@ from survey.disagreement import rankings
 from survey.disagreement.shapes import Disagreement, Histogram, KindTest, Spread
 from survey.disagreement.table import Table
 from survey.labels import tag_kinds
-from survey.models import Answer, Kind
+from survey.models import Answer, TagKind
 from survey.selection import Selection
 
 LAST_SIZE = 10
@@ -70,7 +70,7 @@ def _add_agreement(report: Disagreement, table: Table) -> None:
 
 def _add_kinds(report: Disagreement, table: Table, kinds: dict[int, str], fewest: int) -> None:
     samples = []
-    for kind in Kind.values:
+    for kind in TagKind.values:
         chosen = np.isin(table.tag[table.shared], [tag for tag in kinds if kinds[tag] == kind])
         if (table.sizes[table.shared][chosen] - 1).sum() >= fewest:
             samples.append(table.deviations[chosen])

@@ -185,7 +185,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
-                    "questions_a_rater",
+                    "questions_per_rater",
                     models.PositiveIntegerField(
                         default=30,
                         validators=[
@@ -195,7 +195,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
-                    "raters_a_pair",
+                    "raters_per_pair",
                     models.PositiveIntegerField(
                         default=3,
                         help_text="How many raters each item and tag should get.",

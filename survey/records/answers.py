@@ -1,37 +1,23 @@
 """Answers: a plain `rater,item,tag,score`, or with all that a study knows about them."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
 from catalog.models import Collection
-from catalog.names import fold, key_of
+from catalog.names import key_of
+from catalog.records.bulk import Row, where_in
 from catalog.records.fields import ItemId, Person, Record, TagName
 from catalog.records.kinds import ITEM_COLUMNS, PERSON_COLUMNS, TAG_COLUMNS, Kind, register
 from catalog.records.lookups import item_and_tag_pks
-from catalog.records.upsert import Counts, Row, upsert, where_in
-from survey.models import NOT_SURE, SCORES, Answer, AnswerQuerySet, Role, Sitting
-from survey.records.studies import Moment, StudyName, store_raters, study_pks
+from catalog.records.upsert import Counts, upsert
+from survey.models import Answer, AnswerQuerySet, Role, Sitting
+from survey.records.fields import Moment, Score, StudyName
+from survey.records.raters import store_raters
+from survey.records.studies import study_pks
 
-WORDS = {fold(words): score for score, words in SCORES.items()} | dict.fromkeys(
-    ["unsure", "not_sure"], NOT_SURE
-)
 KEY = ["item_id", "rater_id", "tag_id"]
-
-
-def as_score(given: Any) -> int:
-    if isinstance(given, str):
-        try:
-            given = float(given.replace(",", ".").replace("−", "-"))
-        except ValueError:
-            given = WORDS.get(fold(given))
-    if type(given) not in (int, float) or given not in SCORES:
-        raise ValueError("must be a whole number from 1 to 5, or -1 or “not sure”")
-    return int(given)
-
-
-Score = Annotated[int, BeforeValidator(as_score)]
 
 
 class AnswerRecord(Record):

@@ -7,17 +7,18 @@ from pydantic import BeforeValidator
 
 from catalog.models import Collection
 from catalog.names import fold, key_of
-from catalog.records import kinds
+from catalog.records.bulk import where_in
 from catalog.records.fields import Person, Record, TagName
+from catalog.records.kinds import PERSON_COLUMNS, TAG_COLUMNS, Kind, register
 from catalog.records.lookups import tag_pks
-from catalog.records.upsert import Counts, upsert, where_in
-from survey.models import Kind, TagLabel
+from catalog.records.upsert import Counts, upsert
+from survey.models import TagKind, TagLabel
 
 
 class LabelRecord(Record):
     tag: TagName
     judge: Person
-    kind: Annotated[Kind, BeforeValidator(lambda given: fold(given) if isinstance(given, str) else given)]
+    kind: Annotated[TagKind, BeforeValidator(lambda given: fold(given) if isinstance(given, str) else given)]
 
 
 def write_labels(collection: Collection, records: list[LabelRecord]) -> Counts:
@@ -36,8 +37,8 @@ def export_labels(collection: Collection) -> Iterator[dict[str, Any]]:
 
 
 COLUMNS = {
-    "tag": kinds.TAG_COLUMNS,
-    "judge": ("judge id", "labeller", "labeler", "coder", "annotator", "rater", *kinds.PERSON_COLUMNS),
+    "tag": TAG_COLUMNS,
+    "judge": ("judge id", "labeller", "labeler", "coder", "annotator", "rater", *PERSON_COLUMNS),
     "kind": ("tag kind", "subjectivity", "type", "label", "category", "class"),
 }
-kinds.register(kinds.Kind("tag_label", "tag labels", LabelRecord, write_labels, export_labels, 140, COLUMNS))
+register(Kind("tag_label", "tag labels", LabelRecord, write_labels, export_labels, 140, COLUMNS))

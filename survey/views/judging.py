@@ -14,7 +14,7 @@ from pydantic import BaseModel
 from catalog.access import for_editors
 from catalog.models import Collection, TagQuerySet
 from survey.labels import Labels, judge_agreements, kind_of, labels_by_tag
-from survey.models import Answer, Kind, Study, TagLabel
+from survey.models import Answer, Study, TagKind, TagLabel
 from survey.records.labels import LabelRecord, export_labels
 from survey.views.access import Key
 from tagsite.api.paging import requested_page
@@ -28,7 +28,7 @@ class Listing(BaseModel):
 
 
 class Verdicts(BaseModel):
-    kinds: dict[Key, Kind]
+    kinds: dict[Key, TagKind]
 
 
 @require_http_methods(["GET", "POST"])
@@ -62,8 +62,8 @@ def tag_labels(request: HttpRequest, collection: Collection) -> HttpResponse:
         "lists": [(name, label, len(lists[name])) for name, label in LISTS.items()],
         "page": page,
         "rows": [_row(key, name, labels.get(key, {}), judge) for key, name in page.rows],
-        "kinds": Kind.values,
-        "totals": {kind or "unsettled": kinds.count(kind) for kind in [*Kind.values, None]},
+        "kinds": TagKind.values,
+        "totals": {kind or "unsettled": kinds.count(kind) for kind in [*TagKind.values, None]},
         "agreements": judge_agreements(labels),
         "judges": sorted({name for given in labels.values() for name in given}),
     }
@@ -84,7 +84,7 @@ def _surveyed(collection: Collection) -> TagQuerySet:
 
 
 @transaction.atomic
-def _store(collection: Collection, judge: str, kinds: dict[int, Kind]) -> int:
+def _store(collection: Collection, judge: str, kinds: dict[int, TagKind]) -> int:
     tags = collection.tags.in_use().filter(pk__in=kinds)
     TagLabel.objects.bulk_create(
         [TagLabel(tag=tag, judge=judge, kind=kinds[tag.pk]) for tag in tags],

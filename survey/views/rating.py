@@ -11,7 +11,7 @@ from pydantic import BaseModel, FiniteFloat
 
 from survey import answering, joining, queueing
 from survey.models import SCORES, Question, Role, Sitting
-from survey.records.answers import Score
+from survey.records.fields import Score
 from survey.views.access import WHY_NOT_OPEN, Key, for_raters, require_open
 
 NOT_SAVED = "Your last answer was not saved: that question had been answered already, or was taken away."

@@ -7,7 +7,7 @@ import requests
 
 def open_study(site, collection, questions):
     """Returns its path."""
-    fields = f"name='load', title='Load', status='open', consent='Yes', questions_a_rater={questions}"
+    fields = f"name='load', title='Load', status='open', consent='Yes', questions_per_rater={questions}"
     return site.ask(
         f"[(c := Collection.objects.get(name='{collection}')), (s := c.studies.create({fields})),"
         "s.tags.set(c.tags.order_by('-item_count')[:100])][1].get_absolute_url()"

@@ -19,7 +19,7 @@ def films(add_item):
 @pytest.fixture
 def make_study(collection, films):
     def make(name="pilot", **settings):
-        defaults = {"status": "open", "consent": "May we?", "questions_a_rater": 4, "fewest_picks": 2}
+        defaults = {"status": "open", "consent": "May we?", "questions_per_rater": 4, "fewest_picks": 2}
         study = collection.studies.create(name=name, title=name.title(), **defaults | settings)
         study.tags.set(collection.tags.all())
         return study

@@ -43,7 +43,7 @@ def start(open_page):
 
 
 def test_two_raters_go_from_link_to_finish_and_show_in_the_statistics(open_page, make_study, staff):
-    study = make_study(questions_a_rater=3, raters_a_pair=2)
+    study = make_study(questions_per_rater=3, raters_per_pair=2)
     desk = open_page(study.get_absolute_url())
     tab_to(desk, "button.primary")
     desk.keyboard.press("Enter")
@@ -116,7 +116,7 @@ def test_a_dropped_connection_is_told_and_loses_nothing(start, study, collection
 
 @pytest.mark.slow
 def test_it_works_without_the_script(start, make_study):
-    page = start(make_study(questions_a_rater=2), java_script_enabled=False)
+    page = start(make_study(questions_per_rater=2), java_script_enabled=False)
     for number, words in enumerate(["Slightly", "Very strongly"], 1):
         expect(page.locator("#count")).to_have_text(f"{number} of 2")
         page.wait_for_timeout(400)  # a new page takes no click at first

@@ -25,13 +25,13 @@ def raters_by_pair():
 def test_questions_mix_likely_and_unlikely_tags(visit, make_study, collection):
     for number in range(100):
         collection.tags.create(name=f"rare {number}")
-    visit(make_study(questions_a_rater=20)).answer_all()
+    visit(make_study(questions_per_rater=20)).answer_all()
     carried = set(ItemTag.objects.values_list("item", "tag"))
     assert 5 <= len(carried & set(raters_by_pair())) <= 15  # by chance, 2% of them would be
 
 
 def test_raters_are_steered_to_started_pairs_until_the_overlap_is_met(visit, make_study):
-    study = make_study(questions_a_rater=5, raters_a_pair=3)
+    study = make_study(questions_per_rater=5, raters_per_pair=3)
     for _ in range(7):
         visit(study).answer_all()
     assert Counter(raters_by_pair().values()) == {3: 10, 1: 5}
@@ -39,7 +39,7 @@ def test_raters_are_steered_to_started_pairs_until_the_overlap_is_met(visit, mak
 
 @pytest.mark.parametrize("spoil", ["not sure", "excluded"])
 def test_only_scores_that_count_fill_a_pair(visit, make_study, films, spoil):
-    study = make_study(questions_a_rater=12, raters_a_pair=1)
+    study = make_study(questions_per_rater=12, raters_per_pair=1)
     visit(study, films[:2]).answer_all(lambda question: -1 if spoil == "not sure" else 3)
     Rater.objects.update(excluded=spoil == "excluded")
     assert len(visit(study, films[:2]).answer_all()) == 12
@@ -47,7 +47,7 @@ def test_only_scores_that_count_fill_a_pair(visit, make_study, films, spoil):
 
 
 def test_a_rater_who_runs_out_can_pick_more_or_finish(visit, make_study, films):
-    visitor = visit(make_study(questions_a_rater=30), films[:2])
+    visitor = visit(make_study(questions_per_rater=30), films[:2])
     assert len(visitor.answer_all()) == 12
     assert "Pick more" in visitor.get("rate").text
     visitor.pick(films[:3])
@@ -56,14 +56,14 @@ def test_a_rater_who_runs_out_can_pick_more_or_finish(visit, make_study, films):
 
 
 def test_pairs_promised_to_someone_else_come_last_but_do_come(visit, make_study, films):
-    study = make_study(questions_a_rater=12, raters_a_pair=1)
+    study = make_study(questions_per_rater=12, raters_per_pair=1)
     promised = {(one["item"], one["tag"]) for one in visit(study, films[:2]).questions()}
     asked = [(one["item"], one["tag"]) for one in visit(study, films[:2]).answer_all()]
     assert len(asked) == 12 and set(asked[-len(promised) :]) == promised
 
 
 def test_a_promise_lapses(visit, make_study, films):
-    study = make_study(questions_a_rater=12, raters_a_pair=1)
+    study = make_study(questions_per_rater=12, raters_per_pair=1)
     visit(study, films[:2]).state()
     Question.objects.update(assigned=timezone.now() - HOLD)
     assert len(visit(study, films[:2]).questions()) == 8
@@ -71,7 +71,7 @@ def test_a_promise_lapses(visit, make_study, films):
 
 def test_nobody_is_asked_a_pair_that_they_answered_in_another_study(visit, make_study, films):
     for name in ("one", "two"):
-        visit(make_study(name, questions_a_rater=6), films[:2], "?PROLIFIC_PID=abc").answer_all()
+        visit(make_study(name, questions_per_rater=6), films[:2], "?PROLIFIC_PID=abc").answer_all()
     assert list(raters_by_pair().values()) == [1] * 12
 
 
@@ -104,7 +104,10 @@ def test_priorities_are_replaced_and_skip_what_has_gone(collection, films):
     ],
 )
 def test_fifty_raters_at_once(visit, make_study, questions, wanted):
-    study, together = make_study(questions_a_rater=questions, raters_a_pair=wanted), Barrier(50, timeout=60)
+    study, together = (
+        make_study(questions_per_rater=questions, raters_per_pair=wanted),
+        Barrier(50, timeout=60),
+    )
 
     def take_part(_):
         try:

@@ -33,7 +33,7 @@ def test_no_answer_is_lost_and_the_later_one_counts(collection, add_answers):
 
 
 def test_a_study_under_way_follows_the_merge(visit, make_study, collection, films):
-    study = make_study(questions_a_rater=30)
+    study = make_study(questions_per_rater=30)
     visitor, funny = visit(study), collection.tags.named("funny")
     visitor.answer()
     funny.labels.create(judge="a", kind="subjective")

@@ -79,7 +79,7 @@ def test_the_code_cannot_be_had_while_questions_remain(visit, study):
 
 
 def test_checks_and_repeats_come_on_top_and_count_as_no_second_rater(visit, make_study, collection):
-    visitor = visit(make_study(questions_a_rater=12, attention_checks=2, repeats=3))
+    visitor = visit(make_study(questions_per_rater=12, attention_checks=2, repeats=3))
     asked_for = {words: score for score, words in SCORES.items()}
     asked = visitor.answer_all(lambda question: asked_for.get(question["tag"], 2))
     assert len(asked) == 17 and asked[0]["tag"] not in asked_for
@@ -92,7 +92,7 @@ def test_checks_and_repeats_come_on_top_and_count_as_no_second_rater(visit, make
 
 
 def test_a_tag_that_is_blocked_meanwhile_is_not_asked(visit, make_study, collection):
-    visitor = visit(make_study(questions_a_rater=10, repeats=10))
+    visitor = visit(make_study(questions_per_rater=10, repeats=10))
     name = visitor.question()["tag"]
     visitor.answer()
     tags.set_blocked(collection.tags.named(name), True)
@@ -109,7 +109,7 @@ def test_an_answer_that_was_imported_meanwhile_is_not_doubled(visit, study):
 
 
 def test_saving_an_answer_takes_few_queries(visit, make_study, django_assert_max_num_queries):
-    visitor = visit(make_study(questions_a_rater=30))
+    visitor = visit(make_study(questions_per_rater=30))
     number = visitor.question()["number"]
     with django_assert_max_num_queries(12):
         visitor.send("answer", question=number, score=3)

@@ -9,7 +9,7 @@ from catalog.records.kinds import kinds
 from survey import joining
 from survey.labels import tag_kinds
 from survey.models import Answer, Rater, Sitting, Study
-from survey.records.answers import as_score
+from survey.records.fields import as_score
 
 
 def run(*arguments):
@@ -37,7 +37,7 @@ def records(collection, names=("study", "rater", "sitting", "answer", "tag_label
 def surveyed(transactional_db, make_study, visit, collection, add_answers):
     """A little of everything. Returns a rater who is half-way."""
     study = make_study(
-        questions_a_rater=12, attention_checks=1, repeats=2, completion_url="https://example.org/"
+        questions_per_rater=12, attention_checks=1, repeats=2, completion_url="https://example.org/"
     )
     visit(study, collection.items.all()[:2], "?PROLIFIC_PID=abc").answer_all()
     leaver = visit(study)
@@ -153,6 +153,10 @@ def test_the_downloads_import_back_and_revive_nothing(surveyed, collection, sign
 
 
 def test_a_study_in_a_file_is_held_to_the_admins_limits():
-    for fields in ({"completion_url": "javascript:alert(1)"}, {"questions_a_rater": 0}, {"title": "x" * 201}):
+    for fields in (
+        {"completion_url": "javascript:alert(1)"},
+        {"questions_per_rater": 0},
+        {"title": "x" * 201},
+    ):
         with pytest.raises(ValueError, match=next(iter(fields))):
             kinds()["study"].model(**{"name": "a", "title": "A"} | fields)

@@ -49,7 +49,7 @@ def test_items_of_another_collection_cannot_be_picked(visit, study, films, add_i
 
 
 def test_unpicking_takes_away_its_waiting_questions(visit, make_study, films):
-    visitor = visit(make_study(questions_a_rater=8))
+    visitor = visit(make_study(questions_per_rater=8))
     visitor.state()
     visitor.pick(films[:2])
     assert {question["item"] for question in visitor.answer_all()} <= {"Film A", "Film B"}
@@ -74,7 +74,7 @@ def test_an_account_resumes_in_any_browser_and_not_after_signing_out(visit, stud
 
 
 def test_a_participant_id_is_one_rater_but_no_password(visit, make_study, films):
-    study = make_study(questions_a_rater=6)
+    study = make_study(questions_per_rater=6)
     first = visit(study, films[:2], "?PROLIFIC_PID=abc")
     first.answer_all()
     assert "I agree" in Client().get(study.get_absolute_url() + "?PROLIFIC_PID=abc", follow=True).text

@@ -1,0 +1,103 @@
+"""Raters and their sittings. Accounts stay behind: a name may mean someone else on another site."""
+
+from collections.abc import Iterable, Iterator
+from operator import or_
+from typing import Any
+
+from django.db.models import Prefetch
+from pydantic import Field
+
+from catalog.models import Collection, Item
+from catalog.records.bulk import where_in
+from catalog.records.fields import ItemId, Person, Record
+from catalog.records.kinds import Kind, register
+from catalog.records.lookups import stored_items
+from catalog.records.upsert import Counts, upsert
+from survey.models import MOST_PICKS, Sitting
+from survey.records.fields import Moment, StudyName
+from survey.records.studies import study_pks
+
+
+class RaterRecord(Record):
+    """It can set each flag, and can clear none."""
+
+    id: Person
+    excluded: bool = False
+    simulated: bool = False
+    has_withdrawn: bool = False
+
+
+FLAGS = ["excluded", "simulated", "has_withdrawn"]
+
+
+def write_raters(collection: Collection, records: list[RaterRecord]) -> Counts:
+    rows = [
+        {"collection_id": collection.pk, "external_id": record.id, **record.model_dump(exclude={"id"})}
+        for record in records
+    ]
+    return upsert(collection.raters.all(), ["external_id"], rows, dict.fromkeys(FLAGS, or_))
+
+
+def store_raters(
+    collection: Collection, ids: Iterable[str], flags: Iterable[tuple[str, str]] = ()
+) -> dict[str, int]:
+    """Primary keys by id. It creates the raters who are new, and sets each (id, flag)."""
+    rows: dict[str, dict[str, Any]] = {
+        id_: {"collection_id": collection.pk, "external_id": id_} for id_ in ids
+    }
+    for id_, flag in flags:
+        rows[id_][flag] = True
+    upsert(collection.raters.all(), ["external_id"], rows.values())
+    return dict(where_in(collection.raters.values_list("external_id", "pk"), "external_id", rows))
+
+
+def export_raters(collection: Collection) -> Iterator[dict[str, Any]]:
+    for row in collection.raters.order_by("external_id").values_list("external_id", *FLAGS).iterator():
+        yield dict(zip(["id", *FLAGS], row, strict=True))
+
+
+class SittingRecord(Record):
+    study: StudyName
+    rater: Person
+    code: str = Field(pattern=r"^[A-Za-z0-9]{1,20}$")
+    digest: str = Field(pattern=r"^[0-9a-f]{64}$")
+    picks: list[ItemId] = Field(default_factory=list, max_length=MOST_PICKS)
+    consented: Moment
+    finished: Moment | None = None
+    withdrawn: Moment | None = None
+
+
+def write_sittings(collection: Collection, records: list[SittingRecord]) -> Counts:
+    """Only adds: a stored sitting is its rater's own doing."""
+    studies = study_pks(collection, {record.study for record in records})
+    raters = store_raters(collection, (record.rater for record in records))
+    items = stored_items(collection, (item for record in records for item in record.picks))
+    added = 0
+    for record in records:
+        sitting, is_new = Sitting.objects.get_or_create(
+            study_id=studies[record.study],
+            digest=record.digest,
+            defaults={
+                "rater_id": raters[record.rater],
+                **record.model_dump(exclude={"study", "rater", "picks"}),
+            },
+        )
+        if is_new:
+            sitting.picks.set(items[item] for item in record.picks if item in items)
+        added += is_new
+    return Counts(added=added, unchanged=len(records) - added)
+
+
+def export_sittings(collection: Collection) -> Iterator[dict[str, Any]]:
+    picks = Prefetch("picks", Item.objects.only("external_id").order_by("external_id"))
+    sittings = Sitting.objects.filter(study__collection=collection).order_by("pk")
+    for sitting in sittings.prefetch_related("study", "rater", picks).iterator(500):
+        yield {name: getattr(sitting, name) for name in SittingRecord.model_fields} | {
+            "study": sitting.study.name,
+            "rater": sitting.rater.external_id,
+            "picks": [item.external_id for item in sitting.picks.all()],
+        }
+
+
+register(Kind("rater", "raters", RaterRecord, write_raters, export_raters, order=110))
+register(Kind("sitting", "sittings", SittingRecord, write_sittings, export_sittings, order=120))
