@@ -82,14 +82,11 @@ def test_a_walk_from_an_item_to_another_and_back(transactional_db, trained, view
     first = page.locator(".matches a").first
     page.get_by_label("less violent").press("Enter")
     expect(page.get_by_label("Drop less violent").first).to_be_focused()
-    # htmx wires up what it has swapped in a moment later, and would miss keys typed before that.
-    expect(page.locator(".htmx-added, .htmx-settling")).to_have_count(0)
     page.get_by_label("Another tag").fill("FUN")
     expect(page.locator("#tag-options option")).to_have_attribute("value", "funny")
     page.get_by_label("Another tag").fill("no such")
     page.keyboard.press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("no tag called")
-    expect(page.locator(".htmx-added, .htmx-settling")).to_have_count(0)
     page.get_by_label("Another tag").fill("Funny")
     page.keyboard.press("Enter")
     expect(page.get_by_label("What you asked for")).to_contain_text("more funny")

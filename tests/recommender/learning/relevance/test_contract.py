@@ -6,13 +6,15 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from safetensors.numpy import load, save, save_file
+from safetensors.numpy import load
 from scipy.sparse import csr_array
 
 from recommender.learning.model import NotEnoughData
 from recommender.learning.progress import Progress
 from recommender.learning.registry import RELEVANCE_MODELS
 from recommender.learning.relevance.base import MIN_ANSWERS, UNKNOWN, Evidence, Features, compute_features
+from recommender.versions.files import to_bytes
+from tests.docs import blocks
 
 QUICK = {"genome": {"use_encoder": False, "networks": 2}}
 LEARNERS = [name for name in RELEVANCE_MODELS if name != "average"]
@@ -101,7 +103,7 @@ def test_predicts_for_no_pairs(name, trained):
 @every_model
 def test_is_the_same_after_saving(name, trained, world):
     model, pairs = trained[name], list(vars(world.held_out).values())[:3]
-    state = load(save(model.save()))
+    state = load(to_bytes(model.save()))
     for array in state.values():
         array.flags.writeable = False
     loaded = type(model).load(state)
@@ -112,7 +114,7 @@ def test_is_the_same_after_saving(name, trained, world):
 @every_model
 def test_the_same_seed_and_saved_features_give_the_same_model(name, trained, world, features):
     progress = Facts()
-    again = train(name, Features.load(load(save(features.save()))), world.answers, progress)
+    again = train(name, Features.load(load(to_bytes(features.save()))), world.answers, progress)
     np.testing.assert_array_equal(everywhere(again), everywhere(trained[name]))
     assert progress.steps == sorted(progress.steps)
     assert all(0 <= done <= 1 for done in progress.steps)
@@ -130,7 +132,7 @@ def test_training_can_be_cancelled(name, world, features):
 
 def test_serving_imports_no_heavy_library(trained, tmp_path):
     for name, model in trained.items():
-        save_file(model.save(), tmp_path / name)
+        (tmp_path / name).write_bytes(to_bytes(model.save()))
     script = f"""
 import sys
 from safetensors.numpy import load_file
@@ -198,3 +200,12 @@ def test_learns_from_tags_alone(name, world):
     )
     assert progress.facts["absent"] == ["reviews", "star ratings"]
     assert errors(model, world.held_out)[1].mean() < 0.6 * world.held_out.scores.var()
+
+
+def test_the_docs_example_of_a_new_model_learns(world):
+    (source,), module = blocks("docs/relevance.md", "python"), {}
+    exec(source, module)
+    params = module["RidgeParams"]()
+    features = compute_features(world.evidence, [params], None, Progress())
+    model = module["Ridge"].train(features, world.answers, params, Progress())
+    assert errors(model, world.held_out)[1].mean() < 0.55 * world.held_out.scores.var()

@@ -11,6 +11,8 @@ from recommender.learning.model import NotEnoughData
 from recommender.learning.progress import Progress
 from recommender.learning.registry import SUGGESTERS
 from recommender.learning.suggesters.popular import Popular
+from recommender.versions.files import to_bytes
+from tests.docs import blocks
 
 # The thesis's 178 factors would memorise 49 tags, and the networks need few epochs for so plain a pattern.
 SMALL_DATA = {"factors": 8, "epochs": 3}
@@ -45,7 +47,7 @@ def checked_scores(model, items):
 
 
 def reloaded(model):
-    state = safetensors.numpy.load(safetensors.numpy.save(model.save()))
+    state = safetensors.numpy.load(to_bytes(model.save()))
     for array in state.values():
         array.flags.writeable = False
     return type(model).load(state)
@@ -135,3 +137,9 @@ def test_training_can_be_cancelled(fit, topics):
 
     with pytest.raises(InterruptedError):
         fit(topics.corpus(), Cancelling())
+
+
+def test_the_docs_example_of_a_new_suggester_learns(topics, train):
+    (source,), module = blocks("docs/suggesters.md", "python"), {}
+    exec(source, module)
+    assert topics.recall(reloaded(train(module["Together"], topics.corpus()))) > 0.5
