@@ -92,10 +92,26 @@ class Run(models.Model):
         return self.seconds * (1 - self.progress) / self.progress
 
     @property
+    def shown_state(self) -> str:
+        """To people, a run that waits for its parts, or is queued again after them, is still running."""
+        is_under_way = self.state == State.WAITING or (self.state == State.QUEUED and self.progress > 0)
+        return State.RUNNING.value if is_under_way else self.state
+
+    @property
     def status(self) -> str:
-        if self.state == State.QUEUED and not Listener.objects.alive().filter(queue=self.queue).exists():
-            return f"No worker is listening on the {self.queue} queue. Start one with `tagsite worker`."
+        if queue := self._unheard_queue():
+            return f"No worker is listening on the {queue} queue. Start one with `tagsite worker`."
         return self.message
+
+    def _unheard_queue(self) -> str | None:
+        """One that holds up this run, or its parts."""
+        family = Run.objects.filter(Q(pk=self.pk) | Q(parent=self))
+        if not self.is_active or family.filter(state=State.RUNNING).exists():
+            return None
+        unheard = family.filter(state=State.QUEUED).exclude(
+            queue__in=Listener.objects.alive().values("queue")
+        )
+        return unheard.values_list("queue", flat=True).first()
 
 
 class ListenerQuerySet(models.QuerySet["Listener"]):

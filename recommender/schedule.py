@@ -6,6 +6,7 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from django.utils import timezone
 
+from recommender import storage
 from recommender.models import ModelSettings, ModelVersion, Run
 from recommender.reports import frozen
 from recommender.runs.queueing import send
@@ -28,17 +29,9 @@ def retrain_due() -> None:
 def delete_stray_files() -> None:
     """What a killed worker left in storage: a model that never went live, or an ended run's own files."""
     used = set(ModelVersion.objects.values_list("file", flat=True))
-    for name in _listing(files.FOLDER)[1]:
-        path = f"{files.FOLDER}/{name}"
-        if path not in used and default_storage.get_modified_time(path) < timezone.now() - timedelta(days=1):
-            default_storage.delete(path)
-    for folder in _listing("runs")[0]:
-        if folder.isdecimal() and not Run.objects.active().filter(pk=folder).exists():
-            frozen.discard(int(folder))
-
-
-def _listing(folder: str) -> tuple[list[str], list[str]]:
-    try:
-        return default_storage.listdir(folder)
-    except FileNotFoundError:
-        return [], []
+    for name in storage.files_in(files.FOLDER):
+        if name not in used and default_storage.get_modified_time(name) < timezone.now() - timedelta(days=1):
+            default_storage.delete(name)
+    for run_id in storage.folders_in(frozen.FOLDER):
+        if run_id.isdecimal() and not Run.objects.active().filter(pk=run_id).exists():
+            storage.delete_folder(f"{frozen.FOLDER}/{run_id}")

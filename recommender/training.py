@@ -12,6 +12,7 @@ from recommender.learning.progress import Progress
 from recommender.learning.registry import MODELS, SUGGESTERS, Entry
 from recommender.models import ModelVersion, Run
 from recommender.runs import queueing
+from recommender.runs.jobs import TRAIN
 from recommender.runs.recording import RunProgress
 from recommender.versions.files import Trained
 from recommender.versions.publishing import publish
@@ -50,6 +51,17 @@ def params_type_of(model: str) -> type[Params]:
     return entry_of(model).model_class().params_type
 
 
+def full_params(model: str, given: Mapping[str, Any]) -> Params:
+    return params_type_of(model).model_validate(given)
+
+
+def parse_settings(texts: Sequence[str]) -> dict[str, str]:
+    """Parameters as people type them."""
+    if wrong := [text for text in texts if "=" not in text]:
+        raise Refusal(f"“{wrong[0]}” is not KEY=VALUE.")
+    return {key.strip(): value.strip() for key, value in (text.split("=", 1) for text in texts)}
+
+
 def checked_params(model: str, given: Mapping[str, Any]) -> dict[str, Any]:
     """Only what was given, with its proper type, so that a preset can still fill in the rest."""
     params_type = params_type_of(model)
@@ -81,7 +93,7 @@ def training_run(
     only_if_changed: bool = False,
 ) -> Run:
     spec = {"params": checked_params(model, params or {}), "only_if_changed": only_if_changed}
-    return queueing.create(collection, "train", model, spec, entry_of(model).queue)
+    return queueing.create(collection, TRAIN, model, spec, entry_of(model).queue)
 
 
 def train(run: Run, progress: RunProgress) -> dict[str, Any]:
@@ -98,7 +110,7 @@ def train(run: Run, progress: RunProgress) -> dict[str, Any]:
     progress.fact("data", snapshot.summary())
     progress.log("Read " + ", ".join(f"{count:,} {name}" for name, count in snapshot.summary().items()) + ".")
     progress.step(0.05, f"Training {run.model}")
-    params = params_type_of(run.model).model_validate(run.spec["params"])
+    params = full_params(run.model, run.spec["params"])
     trained = snapshot.train(entry_of(run.model).model_class(), params, progress.part(0.05, 0.97))
     progress.step(0.97, "Storing the model")
     version = ModelVersion(

@@ -15,7 +15,7 @@ def open_home(path: Path) -> Path:
 def stored_secret_key(home: Path) -> str:
     file = home / "secret_key"
     with FileLock(home / "secret_key.lock"):
-        if not file.exists():
+        if not file.exists() or not file.read_text():  # a full disk leaves an empty one
             file.touch(mode=0o600)
             file.write_text(get_random_secret_key())
         return file.read_text()

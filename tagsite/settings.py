@@ -115,6 +115,7 @@ STORAGES: dict[str, dict[str, Any]] = {
 if bucket := env.str("TAGSITE_S3_BUCKET", ""):
     # boto3 reads its endpoint and keys from the usual AWS_ variables.
     STORAGES["default"] = {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": {"bucket_name": bucket}}
+    STORAGES["default"]["OPTIONS"] |= {"file_overwrite": False, "max_memory_size": 2**26}  # like a folder
 
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS / "static"]

@@ -35,7 +35,7 @@ def upload(request: HttpRequest) -> HttpResponse:
         key = uploads.store(form.cleaned_data["files"])
         try:
             with ExitStack() as stack:
-                understand(uploads.files_of(key), Options(), stack)
+                understand(uploads.files_of(key, stack), Options(), stack)
         except Refusal as error:
             uploads.delete(key)
             form.add_error("files", str(error))
@@ -50,11 +50,11 @@ def look_over(request: HttpRequest) -> HttpResponse:
     key = request.GET.get("upload", "")
     if not key:
         return redirect("admin:import_upload")
-    files = uploads.files_of(key)
-    initial = {"collection": _chosen(request) or slugify(files[0].plain_name.stem, allow_unicode=True)[:100]}
     with ExitStack() as stack:
+        files = uploads.files_of(key, stack)
+        name = _chosen(request) or slugify(files[0].plain_name.stem, allow_unicode=True)[:100]
         as_found = understand(files, Options(), stack)
-        form = ImportForm(request.POST if request.method == "POST" else None, as_found, initial)
+        form = ImportForm(request.POST if request.method == "POST" else None, as_found, {"collection": name})
         is_valid = form.is_valid()
         options = form.options()
         readings = understand(files, options.model_copy(update={"rows_searched": ROWS_SEARCHED}), stack)

@@ -38,12 +38,6 @@ class OptionsForm(forms.Form):
         super().__init__(*args, **kwargs)
         self.fields |= {name: _field_for(field) for name, field in self.options_type.model_fields.items()}
 
-    def clean_parameters(self) -> dict[str, str]:
-        settings = [line.partition("=") for line in self.cleaned_data["parameters"]]
-        if wrong := [key for key, equals, _ in settings if not equals]:
-            raise forms.ValidationError(f"“{wrong[0]}” is not KEY=VALUE.")
-        return {key.strip(): value.strip() for key, _, value in settings}
-
     def create(self) -> Run:
         raise NotImplementedError
 

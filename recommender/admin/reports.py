@@ -9,6 +9,7 @@ from recommender.learning.registry import RELEVANCE_MODELS, SUGGESTERS
 from recommender.models import Run
 from recommender.reports.options import ReportOptions
 from recommender.reports.starting import report_run
+from recommender.training import parse_settings
 
 
 class ReportForm(OptionsForm):
@@ -26,7 +27,8 @@ class ReportForm(OptionsForm):
 
     def create(self) -> Run:
         given = self.cleaned_data
-        return report_run(given["collection"], given["models"], self.options(), given["parameters"])
+        settings = parse_settings(given["parameters"])
+        return report_run(given["collection"], given["models"], self.options(), settings)
 
 
 urls = [path("report/", admin.site.admin_view(start_view), {"form_type": ReportForm}, name="start_report")]

@@ -35,7 +35,7 @@ class TrainForm(forms.Form):
 
 @admin.register(Run)
 class RunAdmin(admin.ModelAdmin):
-    list_display = ["__str__", "collection", "state", "percent", "created"]
+    list_display = ["__str__", "collection", "shown_state", "percent", "created"]
     list_select_related = ["collection"]
     list_filter = ["state", "kind", "collection"]
 
@@ -47,6 +47,10 @@ class RunAdmin(admin.ModelAdmin):
 
     def has_delete_permission(self, request: HttpRequest, obj: Run | None = None) -> bool:
         return super().has_delete_permission(request, obj) and not (obj and obj.is_active)
+
+    @admin.display(description="state", ordering="state")
+    def shown_state(self, run: Run) -> str:
+        return run.shown_state.capitalize()
 
     @admin.display(description="progress")
     def percent(self, run: Run) -> str:

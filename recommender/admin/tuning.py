@@ -11,9 +11,10 @@ from django.views.decorators.http import require_POST
 from recommender.admin.options import Lines, OptionsForm, start_view
 from recommender.learning.registry import MODELS
 from recommender.models import Run, State
+from recommender.runs.jobs import TUNE
 from recommender.runs.queueing import send
-from recommender.training import training_run
-from recommender.tuning.starting import KIND, TuningOptions, searches, tuning_run
+from recommender.training import parse_settings, training_run
+from recommender.tuning.starting import TuningOptions, searches, tuning_run
 
 
 def _tunable() -> list[tuple[str, str]]:
@@ -28,14 +29,15 @@ class TuningForm(OptionsForm):
 
     def create(self) -> Run:
         given = self.cleaned_data
-        return tuning_run(given["collection"], given["model"], self.options(), given["parameters"])
+        settings = parse_settings(given["parameters"])
+        return tuning_run(given["collection"], given["model"], self.options(), settings)
 
 
 @require_POST
 def train_best(request: HttpRequest, pk: int) -> HttpResponse:
     if not admin.site.get_model_admin(Run).has_add_permission(request):
         raise PermissionDenied
-    tuning = get_object_or_404(Run, pk=pk, kind=KIND, state=State.DONE)
+    tuning = get_object_or_404(Run, pk=pk, kind=TUNE, state=State.DONE)
     return redirect(send(training_run(tuning.collection, tuning.model, tuning.result["params"])))
 
 

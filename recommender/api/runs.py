@@ -30,7 +30,7 @@ class RunSummary(BaseModel):
     id: int
     kind: str
     model: str
-    state: State
+    state: State = Field(description="A report or tuning is `waiting` for its parts, then `queued` again.")
     progress: float = Field(description="From 0 to 1.")
     created: datetime
     started: datetime | None

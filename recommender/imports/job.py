@@ -13,7 +13,7 @@ from catalog.importing.importer import import_files
 from catalog.models import Collection
 from catalog.reading.files import File, files_at
 from recommender.imports import uploads
-from recommender.models import Run
+from recommender.models import Run, State
 from recommender.runs import queueing
 from recommender.runs.foreground import run_here
 from recommender.runs.jobs import IMPORT
@@ -51,13 +51,16 @@ def run_import(run: Run, progress: RunProgress) -> dict[str, Any]:
     progress.step(0, "Looking at the files")
     with ExitStack() as stack:
         if "upload" in run.spec:
-            files = uploads.files_of(run.spec["upload"])
+            files = uploads.files_of(run.spec["upload"], stack)
         else:
             files = [file for typed, full in run.spec["paths"] for file in _files(typed, full, stack)]
-        report = import_files(run.collection, files, Options(**run.spec["options"]), progress.step)
-    if "upload" in run.spec:
+        return import_files(run.collection, files, Options(**run.spec["options"]), progress.step)
+
+
+def delete_upload(run: Run) -> None:
+    """That of a failed import stays, to be corrected."""
+    if run.state == State.DONE and "upload" in run.spec:
         uploads.delete(run.spec["upload"])
-    return report
 
 
 def _files(typed: str, full: str, stack: ExitStack) -> Iterable[File]:

@@ -86,6 +86,7 @@ class Record(BaseModel):
     libraries: dict[str, str]
 
 
+# Stored reports are read back through these shapes, so a field that is added needs a default.
 class Report(BaseModel):
     title: str
     summary: str = Field(description="Which model to use, in plain words.")

@@ -7,7 +7,6 @@ from typing import Any
 
 from recommender.learning.model import NotEnoughData
 from recommender.models import Run
-from recommender.reports import frozen
 from recommender.reports.document import Report
 from recommender.reports.options import ReportOptions
 from recommender.reports.record import record_of
@@ -20,8 +19,6 @@ Part = Callable[[Run, RunProgress], dict[str, Any]]
 
 
 def evaluate(run: Run, progress: RunProgress) -> dict[str, Any] | list[Child]:
-    if run.result:
-        return frozen.finish(run, progress, run.result)
     family = import_module(f"recommender.reports.{run.spec['family']}.job")
     options = ReportOptions.model_validate(run.spec["options"])
     parts = list(run.children.defer("log", "curves").order_by("pk"))
@@ -35,12 +32,10 @@ def evaluate(run: Run, progress: RunProgress) -> dict[str, Any] | list[Child]:
     refusals = {part.model: part.result["refused"] for part in parts if "refused" in part.result}
     trained = [part for part in parts if part.model not in refusals]
     if not any(part.model in run.spec["models"] for part in trained):
-        frozen.discard(run.pk)
         raise Refusal(refusals[run.spec["models"][0]])
     findings = family.conclude(trained, options)
     findings["notices"] += [f"Left out: {model}. {reason}" for model, reason in refusals.items()]
-    report = Report(**findings, record=run.facts["record"])
-    return frozen.finish(run, progress, report.model_dump(mode="json"))
+    return Report(**findings, record=run.facts["record"]).model_dump(mode="json")
 
 
 def may_refuse(part: Part) -> Part:

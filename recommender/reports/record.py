@@ -3,15 +3,11 @@
 from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 import recommender
-from catalog.models import Collection
-from recommender.learning.evaluation.splits import is_reserved
-from recommender.learning.model import Params
 from recommender.models import Run
 from recommender.reports.document import Record
-from recommender.training import params_type_of
+from recommender.training import Snapshot, full_params
 
 LIBRARIES = ["implicit", "numpy", "scikit-learn", "scipy", "sentence-transformers", "torch"]
 
@@ -24,11 +20,7 @@ def code_version() -> str:
     return f"{version('tagsite')}+{digest.hexdigest()[:12]}"
 
 
-def full_params(model: str, given: dict[str, Any]) -> Params:
-    return params_type_of(model).model_validate(given)
-
-
-def record_of(run: Run, snapshot: Any) -> Record:
+def record_of(run: Run, snapshot: Snapshot) -> Record:
     params = {model: full_params(model, given) for model, given in run.spec["params"].items()}
     return Record(
         data_fingerprint=snapshot.fingerprint(),
@@ -39,9 +31,3 @@ def record_of(run: Run, snapshot: Any) -> Record:
         code_version=code_version(),
         libraries={name: version(name) for name in LIBRARIES},
     )
-
-
-def reserved_among(collection: Collection, item_ids: Any) -> Any:
-    """A mask over these primary keys."""
-    names = dict(collection.items.values_list("pk", "external_id"))
-    return is_reserved(names.get(pk, "") for pk in item_ids.tolist())

@@ -9,11 +9,10 @@ from catalog.models import Collection
 from recommender.models import Run, RunQuerySet, State
 from recommender.reports.options import POPULAR, SUGGESTION, ReportOptions, family_of
 from recommender.runs import queueing
+from recommender.runs.jobs import EVALUATE
 from recommender.training import checked_params, entry_of, params_by_model
 from recommender.tuning.starting import tuned_params
 from tagsite.errors import Refusal
-
-KIND = "evaluate"
 
 
 def report_run(
@@ -34,7 +33,7 @@ def report_run(
         params[model] = checked_params(model, {**tuned, "seed": options.seed, **given})
     # The names are a list of their own, since Postgres does not keep the order of an object's keys.
     spec = {"family": family, "models": models, "params": params, "options": options.for_family(family)}
-    return queueing.create(collection, KIND, ", ".join(models), spec)
+    return queueing.create(collection, EVALUATE, ", ".join(models), spec)
 
 
 def _settings_by_model(models: list[str], settings: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
@@ -50,7 +49,7 @@ def _settings_by_model(models: list[str], settings: Mapping[str, Any]) -> dict[s
 
 def reports_of(collection: Collection) -> RunQuerySet:
     """A report is the result of its run."""
-    return collection.runs.filter(kind=KIND, state=State.DONE)
+    return collection.runs.filter(kind=EVALUATE, state=State.DONE)
 
 
 def listed(reports: RunQuerySet) -> Any:

@@ -7,8 +7,8 @@ from catalog.access import for_viewers
 from catalog.models import Collection
 from recommender.reports.document import Report
 from recommender.reports.exports import CSV_HEADER, csv_rows, record_rows
-from recommender.reports.starting import KIND, listed, reports_of
-from recommender.tuning import starting as tuning
+from recommender.reports.starting import listed, reports_of
+from recommender.runs.jobs import EVALUATE, TUNE
 from tagsite.api.paging import requested_page
 from tagsite.downloads import csv_download, download
 
@@ -20,8 +20,8 @@ def reports(request: HttpRequest, collection: Collection) -> HttpResponse:
     context = {
         "collection": collection,
         "page": requested_page(request, listed(reports_of(collection)), size=20),
-        "under_way": runs.filter(kind=KIND).active() if request.user.is_staff else [],
-        "tunings": runs.filter(kind=tuning.KIND)[:8] if request.user.is_staff else [],
+        "under_way": runs.filter(kind=EVALUATE).active() if request.user.is_staff else [],
+        "tunings": runs.filter(kind=TUNE)[:8] if request.user.is_staff else [],
     }
     return render(request, "recommender/reports.html", context)
 

@@ -37,7 +37,8 @@ def claim(run_id: int) -> Run | None:
         return None
     row = Run.objects.filter(pk=run_id, state=State.QUEUED, claim=run.claim)
     if imports_ahead_of(run).exists():
-        row.update(message="Waiting for an import to finish.")
+        # The heartbeat keeps a waiting command's run from workers, which may not have its files.
+        row.update(message="Waiting for an import to finish.", heartbeat=timezone.now())
         return None
     now = timezone.now()
     if not row.update(
@@ -76,7 +77,18 @@ def execute(run_id: int, onlooker: Progress | None = None) -> bool:
         progress.write(state=State.FAILED, message=message, finished=timezone.now())
     if run.parent_id:
         check_children(run.parent_id)
+    elif tidy := JOBS[run.kind].tidy:
+        _tidy(run.pk, tidy)
     return True
+
+
+def _tidy(run_id: int, path: str) -> None:
+    """What cannot be deleted now, the scheduler deletes later."""
+    if ended := Run.objects.brief().filter(pk=run_id, finished__isnull=False).first():
+        try:
+            resolve_name(path)(ended)
+        except Exception as error:  # each storage has its own errors
+            logger.warning("Run %s left files behind: %s", run_id, error)
 
 
 def _record(outcome: dict[str, Any] | list[Child], progress: RunProgress) -> None:

@@ -15,6 +15,7 @@ class Job:
     label: str
     result_template: str = ""  # shown on the run's page once it has ended
     curves_by: str = "epoch"
+    tidy: str = ""  # a function of the run, called once its end is recorded, so that a retry lacks nothing
 
 
 @dataclass(frozen=True)
@@ -25,13 +26,27 @@ class Child:
     queue: str = "default"
 
 
-IMPORT = "import"
+IMPORT, TRAIN, EVALUATE, TUNE = "import", "train", "evaluate", "tune"
+DISCARD_FROZEN = "recommender.reports.frozen:discard"
 JOBS = {
-    IMPORT: Job("recommender.imports.job:run_import", "Import", "recommender/imported.html"),
-    "train": Job("recommender.training:train", "Train", "recommender/trained.html"),
-    "evaluate": Job("recommender.reports.job:evaluate", "Evaluate", "recommender/evaluated.html"),
+    IMPORT: Job(
+        "recommender.imports.job:run_import",
+        "Import",
+        "recommender/imported.html",
+        tidy="recommender.imports.job:delete_upload",
+    ),
+    TRAIN: Job("recommender.training:train", "Train", "recommender/trained.html"),
+    EVALUATE: Job(
+        "recommender.reports.job:evaluate", "Evaluate", "recommender/evaluated.html", tidy=DISCARD_FROZEN
+    ),
     "evaluate-suggester": Job("recommender.reports.suggestion.job:try_suggester", "Test"),
     "evaluate-fold": Job("recommender.reports.relevance.job:try_fold", "Fold of"),
-    "tune": Job("recommender.tuning.job:tune", "Tune", "recommender/tuned.html", curves_by="trial"),
+    TUNE: Job(
+        "recommender.tuning.job:tune",
+        "Tune",
+        "recommender/tuned.html",
+        curves_by="trial",
+        tidy=DISCARD_FROZEN,
+    ),
     "tune-fold": Job("recommender.tuning.trials:try_fold", "Trial fold of"),
 }

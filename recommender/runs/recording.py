@@ -1,6 +1,7 @@
 """Writes a running job's progress, and its heartbeat, to its row."""
 
 import logging
+import math
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -44,7 +45,8 @@ class RunProgress(Progress):
         self.onlooker.log(message)
 
     def curve(self, name: str, x: float, y: float) -> None:
-        self.curves[name] = [*self.curves.get(name, []), [float(x), float(y)]]
+        if math.isfinite(y):  # a loss that has blown up has no place in JSON
+            self.curves[name] = [*self.curves.get(name, []), [float(x), float(y)]]
 
     def fact(self, name: str, value: Any) -> None:
         self.facts[name] = value

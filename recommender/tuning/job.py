@@ -9,10 +9,10 @@ from django.utils import timezone
 
 from recommender.models import Run
 from recommender.reports import frozen
-from recommender.reports.record import full_params, record_of
+from recommender.reports.record import record_of
 from recommender.runs.jobs import Child
 from recommender.runs.recording import RunProgress
-from recommender.training import entry_of, take_snapshot
+from recommender.training import entry_of, full_params, take_snapshot
 from recommender.tuning.search import propose, space_of
 from recommender.tuning.starting import TuningOptions
 from recommender.tuning.trials import development_data, goal_of
@@ -27,14 +27,11 @@ class Trial:
 
 
 def tune(run: Run, progress: RunProgress) -> dict[str, Any] | list[Child]:
-    if run.result:
-        return frozen.finish(run, progress, run.result)
     options, fixed = TuningOptions.model_validate(run.spec["options"]), run.spec["params"][run.model]
     parts = list(run.children.order_by("pk").values_list("spec", "result"))
     data = parts[0][0]["data"] if parts else _freeze(run, options, progress)
     started, trials = len(parts) // options.folds, _finished(parts)
     if parts and not any(trial.number == 1 for trial in trials):
-        frozen.discard(run.pk)
         raise Refusal(next(result["refused"] for _, result in parts if "refused" in result))
 
     goal, sign = goal_of(run.model, options)
@@ -46,9 +43,9 @@ def tune(run: Run, progress: RunProgress) -> dict[str, Any] | list[Child]:
     began, now = (run.started or timezone.now()).timestamp(), timezone.now().timestamp()
     deadline = began + 60 * options.minutes if options.minutes else None
     if started >= options.most_trials or (parts and deadline and now > deadline):
-        return frozen.finish(run, progress, _result(run, trials, goal, sign))
-    if deadline:
-        progress.step(max(progress.done, (now - began) / (deadline - began)))
+        return _result(run, trials, goal, sign)
+    if options.minutes:
+        progress.step(max(progress.done, (now - began) / (60 * options.minutes)))
 
     proposals: list[dict[str, Any]] = [] if parts else [{}]
     count = min(options.at_once, options.most_trials - started) - len(proposals)

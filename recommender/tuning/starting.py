@@ -11,10 +11,10 @@ from recommender.learning.model import Search
 from recommender.models import Run, State
 from recommender.reports.options import RELEVANCE, SUGGESTION, Options, family_of
 from recommender.runs import queueing
+from recommender.runs.jobs import TUNE
 from recommender.training import checked_params, params_type_of
 from tagsite.errors import Refusal
 
-KIND = "tune"
 TRIALS, MOST_TRIALS = 30, 1000
 
 
@@ -53,10 +53,10 @@ def tuning_run(collection: Collection, model: str, options: TuningOptions, fixed
     if searches(model).keys() <= params.keys():
         raise Refusal(f"Every parameter of {model} that can be tuned is set, so there is nothing to search.")
     spec = {"params": {model: params}, "options": options.for_family(family_of(model))}
-    return queueing.create(collection, KIND, model, spec)
+    return queueing.create(collection, TUNE, model, spec)
 
 
 def tuned_params(collection: Collection, model: str) -> dict[str, Any]:
     """The best of the model's latest tuning; none if it has had none."""
-    tunings = collection.runs.filter(kind=KIND, model=model, state=State.DONE)
+    tunings = collection.runs.filter(kind=TUNE, model=model, state=State.DONE)
     return tunings.values_list("result__params", flat=True).first() or {}

@@ -17,10 +17,10 @@ from recommender.models import Run
 from recommender.reports import frozen
 from recommender.reports.job import may_refuse
 from recommender.reports.options import SUGGESTION, TEST_ITEMS, family_of
-from recommender.reports.record import full_params, reserved_among
 from recommender.reports.relevance.job import answers_in
+from recommender.reports.reserved import reserved_among
 from recommender.reports.suggestion.job import prepare
-from recommender.training import entry_of
+from recommender.training import entry_of, full_params
 from recommender.tuning.starting import TuningOptions
 
 

@@ -1,9 +1,12 @@
 """docker-compose.yml's own commands and health checks, as plain processes."""
 
+import gzip
+import io
 import json
 import re
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import boto3
@@ -31,6 +34,31 @@ def is_healthy(site, service):
     return subprocess.run(command, env=site.env, capture_output=True).returncode == 0
 
 
+def submit(session, address, form, **more):
+    session.get(address)
+    return session.post(address, {**form, "csrfmiddlewaretoken": session.cookies["csrftoken"]}, **more)
+
+
+def upload_and_import(site, collection, files):
+    """Through the admin's pages. Returns the ended run."""
+    password = re.search(r"with the password (\S+)", site.log.read_text())[1]
+    with requests.Session() as admin:
+        submit(admin, f"{site.url}/accounts/login/", {"username": "admin", "password": password})
+        parts = [("files", file) for file in files]
+        preview = submit(admin, f"{site.url}/admin/recommender/run/import/", {}, files=parts)
+        as_found = dict(re.findall(r'name="(column-[\d-]+)".*?value="(\w*)" selected', preview.text, re.S))
+        page = submit(admin, preview.url, {**as_found, "collection": collection, "start": ""})
+    (run,) = re.findall(r"/run/(\d+)/", page.url)
+    return site.ended(f"{collection}/runs/{run}/")
+
+
+def zipped(name, text):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        archive.writestr(name, text)
+    return content.getvalue()
+
+
 @pytest.fixture
 def s3(postgres_site):
     port = free_port()
@@ -43,6 +71,7 @@ def s3(postgres_site):
     bucket.create()
     postgres_site.env |= {name.upper(): value for name, value in keys.items()}
     postgres_site.env |= {"AWS_ENDPOINT_URL": f"http://127.0.0.1:{port}", "TAGSITE_S3_BUCKET": "models"}
+    postgres_site.env["AWS_EC2_METADATA_DISABLED"] = "true"
     yield bucket
     server.stop()
 
@@ -60,14 +89,28 @@ def test_services_that_share_only_postgres_redis_and_s3(postgres_site, s3, items
     for service in ("web", "worker", "gpu-worker", "scheduler"):
         wait_for(lambda service=service: is_healthy(site, service))
 
-    site.run("import_data", "things", items_file(300))
+    files = [
+        ("items.jsonl.gz", gzip.compress(items_file(300).read_bytes())),
+        ("more.zip", zipped("more.csv", "id,tags\nzipped,tag-0-0\n")),
+        *(("två ord.csv", f"id,tags\n{name},tag-0-0\n") for name in ("same name", "other file")),
+    ]
+    imported = upload_and_import(site, "things", files)
+    assert imported["state"] == "done", imported["status"]
+    assert imported["result"]["counts"][0]["added"] == 303
+
     runs = [site.train("things", "gmf", epochs=2), site.train("things", "linear")]
     assert [site.ended(run)["state"] for run in runs] == ["done", "done"]
     assert site.call(runs[0]).json()["facts"]["device"]
     for model in ("gmf", "linear"):
         assert site.call("things/suggest/", {"model": model}).json()["model"] == model
-    assert len(list(s3.objects.filter(Prefix="models/"))) == 2
-    assert not list(tmp_path.rglob("*.safetensors"))
+
+    asked = {"models": ["linear", "gmf"], "params": {"epochs": 2}}
+    report = site.call("things/reports/", asked).json()["id"]
+    assert site.ended(f"things/runs/{report}/")["state"] == "done"
+    ranking = site.call(f"things/reports/{report}/").json()["figures"]["ranking"]
+    assert set(ranking) == {"linear", "gmf", "popular", "random"}
+    wait_for(lambda: [one.key.partition("/")[0] for one in s3.objects.all()] == ["models", "models"])
+    assert not list(tmp_path.rglob("files"))
 
     requests.get(site.url, headers={"Host": "elsewhere.example"}, timeout=60)
     logged = [json.loads(line) for line in site.log.read_text().splitlines() if line.startswith("{")]

@@ -5,14 +5,14 @@ from django.urls import reverse
 
 from catalog.models import Collection
 from recommender.learning.registry import MODELS
-from recommender.management.flags import add_flags, queued, read_flags
-from recommender.management.options import add_run_options
+from recommender.management.options import add_flags, add_run_options, queued, read_flags
 from recommender.reports.document import Report
 from recommender.reports.exports import as_text
 from recommender.reports.options import ReportOptions
 from recommender.reports.starting import report_run
 from recommender.runs.foreground import run_here
 from recommender.runs.queueing import send
+from recommender.training import parse_settings
 from tagsite import commands
 
 
@@ -30,7 +30,7 @@ class Command(commands.Command):
         self, *, collection: str, models: list[str], params: list, queue: bool, json: bool, **flags: Any
     ) -> None:
         found = Collection.objects.named(collection)
-        run = report_run(found, models, read_flags(flags, ReportOptions), dict(params))
+        run = report_run(found, models, read_flags(flags, ReportOptions), parse_settings(params))
         if queue:
             self.stdout.write(queued(send(run), json))
             return

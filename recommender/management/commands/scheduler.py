@@ -23,10 +23,9 @@ class Command(commands.Command):
     help = "Sets lost runs going again, starts scheduled retraining and clears away stray files."
 
     def handle(self, **options: Any) -> None:
+        report = partial(listening.report, f"{os.getpid()}@{socket.gethostname()}", ["schedule"])
         seconds_between: dict[Callable[[], None], float] = {
-            partial(
-                listening.report, f"{os.getpid()}@{socket.gethostname()}", ["schedule"]
-            ): listening.SECONDS,
+            report: listening.SECONDS,
             sweep: 2,
             retrain_due: 30,
             delete_stray_files: 3600,

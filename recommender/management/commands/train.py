@@ -7,7 +7,7 @@ from recommender.learning.registry import MODELS
 from recommender.management.options import add_run_options
 from recommender.runs.foreground import run_here
 from recommender.runs.queueing import send
-from recommender.training import params_by_model, training_run
+from recommender.training import params_by_model, parse_settings, training_run
 from tagsite import commands
 
 
@@ -23,7 +23,7 @@ class Command(commands.Command):
         self, *, collection: str, models: list[str], params: list, queue: bool, **options: Any
     ) -> None:
         found = Collection.objects.named(collection)
-        for model, its_params in params_by_model(models, dict(params)).items():
+        for model, its_params in params_by_model(models, parse_settings(params)).items():
             run = training_run(found, model, its_params)
             if queue:
                 self.stdout.write(f"{model}: run {send(run).pk} is queued. {run.status}".strip())

@@ -4,10 +4,10 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from catalog.models import Collection
-from recommender.management.flags import add_flags, queued, read_flags
-from recommender.management.options import add_run_options
+from recommender.management.options import add_flags, add_run_options, queued, read_flags
 from recommender.runs.foreground import run_here
 from recommender.runs.queueing import send
+from recommender.training import parse_settings
 from recommender.tuning.starting import TuningOptions, tuning_run
 from tagsite import commands
 
@@ -26,7 +26,7 @@ class Command(commands.Command):
         self, *, collection: str, model: str, params: list, queue: bool, json: bool, **flags: Any
     ) -> None:
         found = Collection.objects.named(collection)
-        run = tuning_run(found, model, read_flags(flags, TuningOptions), dict(params))
+        run = tuning_run(found, model, read_flags(flags, TuningOptions), parse_settings(params))
         if queue:
             self.stdout.write(queued(send(run), json))
         elif json:

@@ -30,15 +30,7 @@ class Command(commands.Command):
         os.environ["CELERY_SKIP_CHECKS"] = "1"
         # Celery's warning about root is there for pickled messages, and this app accepts only JSON.
         warnings.simplefilter("ignore", SecurityWarning)
+        chosen = [f"--queues={queues}", f"--concurrency={concurrency}", f"--hostname={name}"]
         app.worker_main(
-            [
-                *(
-                    "--quiet",
-                    "worker",
-                    f"--queues={queues}",
-                    f"--concurrency={concurrency}",
-                    f"--hostname={name}",
-                ),
-                *("--without-gossip", "--without-mingle", "--without-heartbeat"),
-            ]
+            ["--quiet", "worker", *chosen, "--without-gossip", "--without-mingle", "--without-heartbeat"]
         )

@@ -15,35 +15,38 @@ from recommender.learning.evaluation.rating import (
     leaks,
 )
 from recommender.learning.evaluation.significance import mean_interval, paired_test
-from survey.models import SCALE, Kind
+from survey.models import SCALE, TagKind
 
 GIVEN_RATER = ", given the rater"
 
 
-class Trial(NamedTuple):
+class Variant(NamedTuple):
     model: str
     split: str
     without: str = ""  # a group of features
 
 
 def measure(
-    guesses: dict[Trial, Guesses], tag_kinds: np.ndarray, reserved_items: np.ndarray
+    guesses: dict[Variant, Guesses], tag_kinds: np.ndarray, reserved_items: np.ndarray
 ) -> dict[str, Any]:
-    main = {trial.model: its for trial, its in guesses.items() if trial == Trial(trial.model, BY_ANSWER)}
+    main = {
+        variant.model: its for variant, its in guesses.items() if variant == Variant(variant.model, BY_ANSWER)
+    }
     order = sorted(main, key=lambda model: main[model].mae().mean())
     folds = main[order[0]].folds
     asked = folds.answers.take(main[order[0]].rows())
-    groups = {kind: tag_kinds[asked.tags] == kind for kind in Kind.values} | {
+    groups = {kind: tag_kinds[asked.tags] == kind for kind in TagKind.values} | {
         "reserved": reserved_items[asked.items]
     }
     groups = {name: members for name, members in groups.items() if members.sum() >= FEWEST_IN_A_BIN}
 
     models = {model: _breakdown(main[model], asked.scores, groups) for model in order}
-    for trial, its in guesses.items():
-        if trial.split != SHUFFLED and not trial.without:
-            models[trial.model][f"by_{trial.split}"] = _errors(its)
+    for variant, its in guesses.items():
+        if variant.split != SHUFFLED and not variant.without:
+            models[variant.model][f"by_{variant.split}"] = _errors(its)
     pairs = list(combinations(order, 2))
-    ablations = {trial: its for trial, its in guesses.items() if trial.without}
+    ablations = {variant: its for variant, its in guesses.items() if variant.without}
+    shuffled = {variant.model: its for variant, its in guesses.items() if variant.split == SHUFFLED}
     return {
         "answers": len(asked),
         "folds": folds.count,
@@ -57,14 +60,14 @@ def measure(
         ],
         "ablations": [
             {
-                "model": trial.model,
-                "without": trial.without,
+                "model": variant.model,
+                "without": variant.without,
                 **_errors(its),
-                "worth": paired_test(its.mae(), main[trial.model].mae(), len(ablations)),
+                "worth": paired_test(its.mae(), main[variant.model].mae(), len(ablations)),
             }
-            for trial, its in ablations.items()
+            for variant, its in ablations.items()
         ],
-        "leak_check": _leak_check({t.model: its for t, its in guesses.items() if t.split == SHUFFLED}),
+        "leak_check": _leak_check(shuffled),
     }
 
 

@@ -24,29 +24,31 @@ from recommender.relevance.snapshot import RelevanceSnapshot
 from recommender.reports import frozen
 from recommender.reports.job import may_refuse
 from recommender.reports.options import ReportOptions
-from recommender.reports.record import full_params, reserved_among
 from recommender.reports.relevance import layout
-from recommender.reports.relevance.figures import GIVEN_RATER, Trial, measure
+from recommender.reports.relevance.figures import GIVEN_RATER, Variant, measure
+from recommender.reports.reserved import reserved_among
 from recommender.runs.jobs import Child
-from recommender.training import entry_of
+from recommender.training import entry_of, full_params
 
 
 def plan(run: Run, snapshot: RelevanceSnapshot, options: ReportOptions, progress: Progress) -> list[Child]:
     answers = snapshot.answers
     splits, notices = _splits(answers, options)
-    trials = []
+    variants = []
     for model in run.spec["models"]:
         params = run.spec["params"][model]
-        trials += [(Trial(model, split), params) for split in splits]
+        variants += [(Variant(model, split), params) for split in splits]
         ablations = entry_of(model).model_class().ablations if options.full else {}
-        trials += [
-            (Trial(model, BY_ANSWER, group), params | changes)
+        variants += [
+            (Variant(model, BY_ANSWER, group), params | changes)
             for group, changes in ablations.items()
             if full_params(model, params | changes) != full_params(model, params)
         ]
 
     started = perf_counter()
-    features = snapshot.features([full_params(trial.model, params) for trial, params in trials], progress)
+    features = snapshot.features(
+        [full_params(variant.model, params) for variant, params in variants], progress
+    )
     about = {
         "seconds": perf_counter() - started,
         "kinds": snapshot.tag_kinds,
@@ -65,11 +67,11 @@ def plan(run: Run, snapshot: RelevanceSnapshot, options: ReportOptions, progress
     return [
         Child(
             "evaluate-fold",
-            trial.model,
-            {**shared, "split": trial.split, "without": trial.without, "params": params, "fold": fold},
-            entry_of(trial.model).queue,
+            variant.model,
+            {**shared, "split": variant.split, "without": variant.without, "params": params, "fold": fold},
+            entry_of(variant.model).queue,
         )
-        for trial, params in trials
+        for variant, params in variants
         for fold in range(options.folds)
     ]
 
@@ -114,14 +116,14 @@ def conclude(parts: list[Run], options: ReportOptions) -> dict[str, Any]:
     by_fold, times = defaultdict(list), defaultdict(list)
     for part in parts:
         state, split, without = frozen.thaw(part.result["file"]), part.spec["split"], part.spec["without"]
-        by_fold[Trial(part.model, split, without)].append(unnest("anyone", state))
+        by_fold[Variant(part.model, split, without)].append(unnest("anyone", state))
         if (personal := unnest("rater", state)) and not without:
-            by_fold[Trial(part.model + GIVEN_RATER, split)].append(personal)
+            by_fold[Variant(part.model + GIVEN_RATER, split)].append(personal)
         if split == BY_ANSWER and not without:
             times[part.model].append(part.result["seconds"])
-    splits = {trial.split for trial in by_fold}
+    splits = {variant.split for variant in by_fold}
     folds = {split: Folds.deal(answers, split, options.folds, options.seed) for split in splits}
-    guesses = {trial: Guesses(folds[trial.split], states) for trial, states in by_fold.items()}
+    guesses = {variant: Guesses(folds[variant.split], states) for variant, states in by_fold.items()}
     figures = measure(guesses, np.array(about["kinds"]), survey["reserved"])
     seconds = {
         model: {step: float(np.median([one[step] for one in its])) for step in its[0]}

@@ -28,7 +28,8 @@ def measure(exam: Exam, rankings: Rankings) -> dict[str, Any]:
     # Where no model does better than chance, there still has to be one to name.
     order = sorted(recalls, key=lambda model: (model == RANDOM, -recalls[model]["overall"].mean()))
     best, *others = order
-    rare, tests = rare_tags(exam.lessons().items.tags), len(others) * (len(PERCENTS) + 1)
+    rare = rare_tags(exam.lessons().items.tags)
+    comparisons = len(others) * (len(PERCENTS) + 1)
     return {
         "items": len(exam.corpus.items),
         "test_items": len(exam.test_rows),
@@ -40,9 +41,11 @@ def measure(exam: Exam, rankings: Rankings) -> dict[str, Any]:
             model: {f"p{p}": _quality(ranking, rare, exam.seed) for p, ranking in its.items()}
             for model, its in rankings.items()
         },
-        "tests": tests,
+        "comparisons": comparisons,
         "lead_over": {
-            other: {key: paired_test(recalls[best][key], its, tests) for key, its in recalls[other].items()}
+            other: {
+                key: paired_test(recalls[best][key], its, comparisons) for key, its in recalls[other].items()
+            }
             for other in others
         },
     }

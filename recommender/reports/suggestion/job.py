@@ -26,12 +26,12 @@ from recommender.models import Run
 from recommender.reports import frozen
 from recommender.reports.job import may_refuse
 from recommender.reports.options import MOST_TEST_ITEMS, POPULAR, RANDOM, TEST_ITEMS, Options, ReportOptions
-from recommender.reports.record import full_params, reserved_among
+from recommender.reports.reserved import reserved_among
 from recommender.reports.suggestion import layout
 from recommender.reports.suggestion.figures import EXAMPLES, examples, measure
 from recommender.runs.jobs import Child
 from recommender.suggestions.snapshot import SuggestionSnapshot
-from recommender.training import entry_of
+from recommender.training import entry_of, full_params
 
 FEWEST_TEST_ITEMS = 5
 

@@ -121,7 +121,7 @@ def _tests(figures: Figures) -> Section:
     return Section(
         title="Paired tests",
         text="Models are ranked by their mean recall@10 over the three shares. These are paired t-tests "
-        f"over the test items, with p-values corrected for {figures['tests']} tests after Bonferroni.",
+        f"over the test items, with p-values corrected for {figures['comparisons']} tests after Bonferroni.",
         tables=[table(f"The lead of {best} in recall@10, with 99% intervals", header, rows)],
     )
 

@@ -10,7 +10,9 @@ from playwright.sync_api import expect
 from catalog.models import Collection
 from recommender.imports import uploads
 from recommender.models import Run
+from recommender.runs import queueing
 from recommender.runs.execution import execute
+from recommender.runs.jobs import IMPORT
 from tests.importing import save, stored
 
 pytestmark = pytest.mark.django_db
@@ -71,6 +73,15 @@ def test_the_preview_follows_each_correction(open_page, staff, tmp_path):
     expect(page.locator(".records li")).to_have_text(["a", "b"])
 
 
+def test_a_failed_import_keeps_its_upload_to_be_corrected(collection):
+    key = uploads.store([SimpleUploadedFile("i.jsonl", BAD.encode())])
+    for skip, state, kept in [(False, "failed", [key]), (True, "done", [])]:
+        run = queueing.create(collection, IMPORT, spec={"upload": key, "options": {"skip_bad_rows": skip}})
+        execute(run.pk)
+        run.refresh_from_db()
+        assert (run.state, default_storage.listdir("uploads")[0]) == (state, kept)
+
+
 def test_a_refused_upload_is_not_kept(signed_in, staff):
     assert "is damaged" in upload(signed_in(staff), "a.zip", "not a zip").text
     assert default_storage.listdir("uploads") == ([], [])
@@ -84,7 +95,7 @@ def test_the_preview_opens_only_uploads(signed_in, staff):
 def test_an_abandoned_upload_goes_after_a_day(monkeypatch):
     key = uploads.store([SimpleUploadedFile("a.csv", b"id\n1\n")])
     uploads.delete_stale()
-    assert len(uploads.files_of(key)) == 1
+    assert default_storage.listdir("uploads") == ([key], [])
     tomorrow = time.time() + uploads.SECONDS_KEPT + 5
     monkeypatch.setattr(time, "time", lambda: tomorrow)
     uploads.delete_stale()

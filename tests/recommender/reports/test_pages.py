@@ -2,6 +2,7 @@
 
 import csv
 import json
+from pathlib import Path
 
 import pytest
 from django.urls import reverse
@@ -44,6 +45,14 @@ def test_a_viewer_reads_and_downloads_a_report(report, viewer, signed_in):
     assert list(map(float, cells)) == [recall["value"], recall["low"], recall["high"]]
     assert float(figures["Recall@M at p = 10%", "linear", "3.0"][0]) == recall["value"]
     assert figures["Record", "Code version", ""][0] == report.result["record"]["code_version"]
+
+
+def test_a_report_stored_by_the_first_release_still_opens(collection, viewer, signed_in):
+    stored = json.loads(Path(__file__).with_name("first_release.json").read_text("utf-8"))
+    run = collection.runs.create(kind="evaluate", model="linear", state="done", result=stored)
+    page = signed_in(viewer).get(address("report", run)).text
+    for words in ("<strong>0.500</strong>", "0.400–0.600", "SVG of Curve", "Heat", "ridge=5"):
+        assert words in page
 
 
 def test_nobody_else_does(report, stranger, signed_in, api):
@@ -117,5 +126,6 @@ def test_in_a_browser_from_the_empty_tab_to_a_report_on_a_phone(photos, staff, o
     page.wait_for_selector("#state")
     run_here(Run.objects.get())
     page.get_by_role("link", name="Read the report").click()
+    page.wait_for_url("**/reports/*/")  # until its styles have loaded
     assert page.locator(".verdict").inner_text().startswith("Use linear")
     assert page.evaluate("document.documentElement.scrollWidth") == 390

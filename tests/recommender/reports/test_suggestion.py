@@ -8,7 +8,6 @@ from django.urls import reverse
 from catalog.models import ItemAutotag, ItemTag
 from catalog.records.items import ItemRecord, save_items
 from recommender.models import Run
-from recommender.reports import frozen
 from recommender.reports.options import ReportOptions
 from recommender.reports.starting import report_run
 from recommender.runs.execution import execute
@@ -55,19 +54,14 @@ def test_its_parts_see_the_data_as_it_was_at_the_start(photos, command):
     assert repeatable(run_here(run).result) == repeatable(expected)
 
 
-def test_a_worker_that_dies_while_clearing_up_loses_nothing(photos, monkeypatch):
-    discard = frozen.discard
+def test_files_that_cannot_be_deleted_do_not_cost_the_report(photos, monkeypatch):
+    def refuse(folder):
+        raise PermissionError
 
-    def die(run):
-        discard(run)
-        raise SystemExit
-
-    run = report_run(photos, ["popular"], ReportOptions(), {})
-    with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(frozen, "discard", die)
-        run_here(run)
-    Run.objects.filter(pk=run.pk).update(state="queued")
-    assert run_here(run).result["summary"].startswith("Use popular")
+    monkeypatch.setattr("recommender.storage.delete_folder", refuse)
+    run = run_here(report_run(photos, ["popular"], ReportOptions(), {}))
+    assert run.result["summary"].startswith("Use popular")
+    assert default_storage.listdir("runs")[0] == [str(run.pk)]
 
 
 @pytest.mark.parametrize(("train_on_kept", "parts"), [(False, 1), (True, 3)])

@@ -54,7 +54,7 @@ def test_a_relevance_model_is_tuned_for_the_least_error_without_the_reserved_ans
 
 
 def test_when_time_is_up_only_the_defaults_are_scored(photos, command):
-    result = command("tune films linear --minutes 0.00001 --folds 2 --thesis-goal --train-on-kept --json")
+    result = command("tune films linear --minutes 1e-9 --folds 2 --thesis-goal --train-on-kept --json")
     assert [trial["number"] for trial in result["trials"]] == [1]
     assert result["summary"].startswith("In 1 trial, nothing beat the defaults of linear, whose recall@3")
 

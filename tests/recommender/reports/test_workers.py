@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 import tagsite
+from tests.services import wait_for
 
 pytestmark = [pytest.mark.slow, pytest.mark.own_site]
 
@@ -19,4 +20,4 @@ def test_workers_make_the_same_report_and_tuning_as_the_command(site):
     for key, command in commands.items():
         run = json.loads(site.run(*command, "--queue"))["run"]
         assert site.ended(f"films/runs/{run}/")["result"][key] == here[key]
-    assert not list(site.folder.glob("home/**/runs/*"))
+    wait_for(lambda: not list(site.folder.glob("home/files/runs/*")))

@@ -9,7 +9,7 @@ from recommender.runs.execution import claim, execute
 from recommender.runs.foreground import run_here
 from recommender.runs.jobs import IMPORT, JOBS, Child, Job
 from recommender.runs.recording import ClaimLost, RunProgress
-from recommender.runs.sweep import requeue_dead
+from recommender.runs.sweep import requeue_dead, sweep
 from recommender.training import training_run
 from tagsite.errors import Refusal
 
@@ -24,10 +24,17 @@ def halve(run, progress):
     return {"half": run.spec["number"] / 2}
 
 
+def diverge(run, progress):
+    for epoch, loss in enumerate([2, float("inf"), float("nan")]):
+        progress.curve("loss", epoch, loss)
+    return {}
+
+
 @pytest.fixture(autouse=True)
 def toy_jobs(monkeypatch):
     monkeypatch.setitem(JOBS, "add_up", Job(f"{__name__}:add_up", "Add up"))
     monkeypatch.setitem(JOBS, "halve", Job(f"{__name__}:halve", "Halve"))
+    monkeypatch.setitem(JOBS, "diverge", Job(f"{__name__}:diverge", "Diverge"))
 
 
 def fall_silent(run):
@@ -101,3 +108,40 @@ def test_a_run_that_no_worker_listens_for_says_so(films):
     assert "No worker is listening on the gpu queue" in run.status
     Listener.objects.create(worker="two", queue="gpu", seen=timezone.now())
     assert run.status == ""
+
+
+def test_so_does_one_whose_parts_no_worker_listens_for(collection):
+    run = queueing.create(collection, "add_up", spec={"numbers": [2, 4]})
+    execute(run.pk)
+    run.refresh_from_db()
+    run.children.update(queue="gpu")
+    Listener.objects.create(worker="one", queue="default", seen=timezone.now())
+    assert "No worker is listening on the gpu queue" in run.status
+    claim(run.children.first().pk)  # as a command does, with no worker
+    assert run.status == ""
+
+
+def test_a_run_shows_as_running_from_its_first_part_to_its_end(collection):
+    run, seen = queueing.create(collection, "add_up", spec={"numbers": [2]}), []
+    while run.is_active:
+        seen.append((run.state, run.shown_state))
+        execute(Run.objects.filter(state=State.QUEUED).get().pk)
+        run.refresh_from_db()
+    assert seen == [("queued", "queued"), ("waiting", "running"), ("queued", "running")]
+
+
+def test_a_command_that_waits_its_turn_does_not_lose_its_import_to_a_worker(collection, monkeypatch):
+    claim(queueing.create(collection, IMPORT).pk)
+    run, sent = queueing.create(collection, IMPORT, spec={"paths": []}), []
+    monkeypatch.setattr("recommender.runs.sweep.send", sent.append)
+    fall_silent(run)
+    assert not execute(run.pk)
+    sweep()
+    assert sent == []
+    fall_silent(run)  # the command has gone
+    sweep()
+    assert sent == [run]
+
+
+def test_a_loss_that_blows_up_does_not_stop_the_run_from_ending(collection):
+    assert run_here(queueing.create(collection, "diverge")).curves == {"loss": [[0, 2]]}
