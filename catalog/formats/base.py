@@ -1,6 +1,9 @@
-"""A format is a module whose `claim(files, options)` yields a `Reading` for each file it knows."""
+"""A format is a module whose `claim(files, options)` yields a `Reading` for each file it knows.
 
-from collections.abc import Callable, Iterator
+It is offered sheets and text files. To get others too, such as binary ones, it lists their `SUFFIXES`.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -40,3 +43,15 @@ class Reading:
     notes: list[str] = field(default_factory=list)  # may grow while the records are read
     columns: dict[str, str] = field(default_factory=dict)  # where they can be corrected: each with its field
     examples: dict[str, list[str]] = field(default_factory=dict)  # by column
+
+
+def converted(
+    kind: str, rows: Iterable[tuple[int, Any]], convert: Callable[[Any], dict[str, Any]]
+) -> Records:
+    """A record for each sound row. `convert` raises a ValueError to say what is wrong with one."""
+    for line, row in rows:
+        try:
+            record = row if isinstance(row, Fault) else convert(row)
+        except ValueError as error:
+            record = Fault(error)
+        yield line, kind, record

@@ -19,6 +19,7 @@ IDS = {"id", "item", "rater", "user", "tagger", "judge"}
 NAMES = {"tag", "tags", "autotag", "autotags"}
 NO_VALUE = {"na", "n/a", "nan"}  # for a number or a time, as R and pandas write it
 SPOILED_ID = re.compile(r"\d+[.,]0|\d([.,]\d+)?[Ee]\+\d+")
+SPREADSHEET_ERRORS = {"#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!"}
 WITH_CONFIDENCE = re.compile(r"(.+):\s*(0|1|[01]?[.,]\d+)\s*")
 LIST_LITERAL = re.compile(r"""\[\s*(["'].*["']\s*)?\]""", re.DOTALL)
 
@@ -68,7 +69,7 @@ def parser(kind: Kind, field: str, separator: str) -> Callable[[str], Any]:
     if field in ("tags", "autotags"):
         parse = partial(split if field == "tags" else split_autotags, separator=separator)
     elif field in IDS:
-        parse = _id
+        parse = checked_id
     elif types & {int, float}:
         parse = partial(_number, whole=int in types)
     elif datetime in types:
@@ -80,6 +81,8 @@ def parser(kind: Kind, field: str, separator: str) -> Callable[[str], Any]:
             raise ValueError(cell)
         if isinstance(cell, Date) and field in IDS | NAMES:
             raise ValueError(f"the spreadsheet turned it into the date {cell}; format the column as text")
+        if cell in SPREADSHEET_ERRORS and field in IDS | NAMES:
+            raise ValueError(f"holds the spreadsheet error {cell}")
         return None if may_be_na and cell.strip().lower() in NO_VALUE else parse(cell.strip())
 
     return checked
@@ -90,7 +93,7 @@ def _types_in(annotation: Any) -> set[Any]:
     return {annotation}.union(*(_types_in(part) for part in get_args(annotation)))
 
 
-def _id(cell: str) -> str:
+def checked_id(cell: str) -> str:
     if SPOILED_ID.fullmatch(cell):
         raise ValueError(f"“{cell}” looks like an id that was saved as a number; format the column as text")
     return cell
@@ -100,6 +103,8 @@ def _moment(cell: str) -> str:
     """A small number counts days in a spreadsheet, and would be taken for seconds since 1970."""
     if re.fullmatch(r"\d{1,8}([.,]\d+)?", cell):
         raise ValueError(f"“{cell}” is a date that was saved as a number; write it as 2024-03-14 10:00")
+    if not re.match(r"\d{4}-|\d{9}", cell):
+        raise ValueError(f"“{cell}” should be written year first, as 2024-03-14 10:00")
     return cell
 
 

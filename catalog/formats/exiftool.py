@@ -4,13 +4,12 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 from typing import Any
 
-from catalog.formats.base import Options, Reading, Records
+from catalog.formats.base import Options, Reading, Records, converted
 from catalog.formats.cells import split
 from catalog.formats.table import list_separator
 from catalog.reading.files import File
 from catalog.reading.json_objects import is_json, objects
 from catalog.reading.tables import Table, column_key, find_table
-from catalog.reading.text import Fault
 
 # For each field, ExifTool's names for it. The first that has a value is taken.
 SOURCES = {
@@ -49,29 +48,27 @@ def _photo(values: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _from_json(file: File) -> Records:
     # ExifTool writes a keyword such as 1.50 or true without quotes.
-    for line, value in objects(file, parse_float=str):
-        if isinstance(value, Fault):
-            yield line, "item", value
-            continue
-        # With -g, each group is an object of its own.
-        groups = [value, *(group for group in value.values() if isinstance(group, dict))]
-        photo = _photo([(_key(name), inner) for group in groups for name, inner in group.items()])
-        tags = photo.get("tags", [])
-        tags = [
-            str(tag).lower() if type(tag) is bool else tag for tag in (tags if type(tags) is list else [tags])
-        ]
-        yield line, "item", photo | {"tags": [tag for tag in tags if str(tag).strip()]}
+    return converted("item", objects(file, parse_float=str), _photo_from_object)
+
+
+def _photo_from_object(value: dict[str, Any]) -> dict[str, Any]:
+    # With -g, each group is an object of its own.
+    groups = [value, *(group for group in value.values() if isinstance(group, dict))]
+    photo = _photo([(_key(name), inner) for group in groups for name, inner in group.items()])
+    tags = photo.get("tags", [])
+    tags = [
+        str(tag).lower() if type(tag) is bool else tag for tag in (tags if type(tags) is list else [tags])
+    ]
+    return photo | {"tags": [tag for tag in tags if str(tag).strip()]}
 
 
 def _from_table(table: Table, options: Options) -> Records:
     keys = {at: _key(name) for at, name in enumerate(table.header) if _key(name) in KNOWN}
     lists = {at: list_separator(table, at, options) for at, key in keys.items() if key in SOURCES["tags"]}
-    for line, cells in table.rows():
-        if isinstance(cells, Fault):
-            yield line, "item", cells
-            continue
-        values = [
-            (key, split(cells[at].strip(), lists[at]) if at in lists else cells[at].strip())
-            for at, key in keys.items()
-        ]
-        yield line, "item", _photo(values)
+
+    def value(cell: str, at: int) -> str | list[str]:
+        return split(cell.strip(), lists[at]) if at in lists else cell.strip()
+
+    return converted(
+        "item", table.rows(), lambda cells: _photo([(key, value(cells[at], at)) for at, key in keys.items()])
+    )

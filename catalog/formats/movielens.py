@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Any
 
 from catalog.formats import table
-from catalog.formats.base import Options, Reading, Records
+from catalog.formats.base import Options, Reading, Records, converted
+from catalog.formats.cells import checked_id
 from catalog.reading.files import File
 from catalog.reading.tables import Table, column_key, find_table
 from catalog.reading.text import Fault, filled_lines, first_line
@@ -53,13 +55,13 @@ def _tidied(records: Callable[[], Records]) -> Records:
 
 
 def _links(links: Table) -> Records:
-    for line, cells in links.rows():
-        if isinstance(cells, Fault):
-            yield line, "item", cells
-            continue
+    def movie(cells: list[str]) -> dict[str, Any]:
         row = {column_key(name): cell.strip() for name, cell in zip(links.header, cells, strict=True)}
-        extra = {name: row[name.lower()] for name in ("imdbId", "tmdbId") if row[name.lower()]}
-        yield line, "item", {"id": row["movieid"], "extra": extra}
+        # pandas writes a column of ids that has gaps as 862.0.
+        extra = {name: id_.removesuffix(".0") for name in ("imdbId", "tmdbId") if (id_ := row[name.lower()])}
+        return {"id": checked_id(row["movieid"]), "extra": extra}
+
+    return converted("item", links.rows(), movie)
 
 
 def _older(file: File) -> Records:

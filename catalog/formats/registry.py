@@ -21,7 +21,7 @@ FORMATS = [
     "json_records",
     "table",
 ]
-# In a folder, files with other endings are not opened.
+# In a folder, files with other endings are opened only for a format that lists them.
 SUFFIXES = {"", ".csv", ".tsv", ".tab", ".txt", ".dat", ".json", *JSON_LINES, *WORKBOOKS}
 OTHER_SPREADSHEETS = {".xls", ".ods", ".numbers"}
 
@@ -29,12 +29,15 @@ OTHER_SPREADSHEETS = {".xls", ".ods", ".numbers"}
 def understand(given: Iterable[File], options: Options, stack: ExitStack) -> list[Reading]:
     """A reading for every file, in the order given. `stack` keeps archives open."""
     files = [part for file in given for part in _parts(file, stack)]
-    readings = {file: Reading(file, reason) for file in files if (reason := _why_not(file))}
+    unreadable = {file: Reading(file, reason) for file in files if (reason := _why_not(file))}
+    readings: dict[File, Reading] = {}
     for name in FORMATS:
-        left = [file for file in files if file not in readings]
-        for reading in import_module(f"catalog.formats.{name}").claim(left, options):
-            readings[reading.file] = reading
-    return [readings[file] for file in files]
+        module = import_module(f"catalog.formats.{name}")
+        own = getattr(module, "SUFFIXES", ())
+        left = (file for file in files if file not in readings)
+        offered = [file for file in left if file not in unreadable or file.plain_name.suffix in own]
+        readings |= {reading.file: reading for reading in module.claim(offered, options)}
+    return [readings.get(file) or unreadable[file] for file in files]
 
 
 def _parts(file: File, stack: ExitStack) -> Iterable[File]:

@@ -37,7 +37,8 @@ def read(file: File, options: Options) -> Reading:
     if not fault and unused and len(match.used) == 1 and not matcher.corrections:
         fault = f"it has ids, but none of its other columns, {listed(unused)}, is known"
     if fault:
-        reading.summary = f"{fault}. Rename the columns, or say what they hold (--column)"
+        remedy = "Rename the columns" if match.used else "Add a header that names them"
+        reading.summary = f"{fault}. {remedy}, or say what they hold (--column)"
         return reading
     if unused:
         reading.notes.append(f"Columns not read: {listed(unused)}.")

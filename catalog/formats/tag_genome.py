@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from functools import cache, partial
+from itertools import islice
 from typing import Any
 
 from catalog.formats.base import Options, Reading, Records
 from catalog.reading.files import File
-from catalog.reading.json_objects import from_lines
+from catalog.reading.json_objects import objects
 from catalog.reading.text import Fault
 from tagsite.errors import Refusal
 
@@ -50,9 +51,7 @@ def _is_ours(file: File) -> bool:
     if name.stem not in LAYOUT or name.suffix not in (".json", ".jsonl"):
         return False
     needed = set(LAYOUT[name.stem][1].values())
-    top = (
-        value for _, (_, value) in zip(range(5), from_lines(file), strict=False) if isinstance(value, dict)
-    )
+    top = (value for _, value in islice(objects(file), 5) if isinstance(value, dict))
     if name.stem == "tags":  # `id` and `tag` could as well be items and their tags
         return any(value.keys() == {"tag", "id"} and type(value["id"]) is int for value in top)
     return any(needed <= value.keys() for value in top)
@@ -61,7 +60,7 @@ def _is_ours(file: File) -> bool:
 def _tag_names(tags: File | None, needed_by: File) -> dict[str, Any]:
     if tags is None:
         raise Refusal(f"{needed_by} gives tags by their ids, so tags.json must be imported with it.")
-    return {_id(tag.get("id")): tag.get("tag") for _, tag in from_lines(tags) if isinstance(tag, dict)}
+    return {_id(tag.get("id")): tag.get("tag") for _, tag in objects(tags) if isinstance(tag, dict)}
 
 
 def _id(value: Any) -> str:
@@ -70,7 +69,7 @@ def _id(value: Any) -> str:
 
 def _records(file: File, tag_names: Callable[[], dict[str, Any]]) -> Records:
     kind, keys = LAYOUT[file.plain_name.stem]
-    for line, value in from_lines(file):
+    for line, value in objects(file):
         if isinstance(value, Fault):
             yield line, kind, value
             continue

@@ -19,7 +19,7 @@ from tagsite.errors import Refusal, TooLarge
 
 # Real data packs ten- or twentyfold. The allowance is for small files, which can do better.
 MOST_EXPANSION = 200
-ALLOWANCE = 48 * 2**20
+ALLOWANCE = 8 * 2**20
 MOST_MEMBERS = 100_000
 UNPACKERS: dict[str, Callable[[Any], Any]] = {".gz": gzip.open, ".bz2": bz2.open}
 DAMAGE = (OSError, EOFError, zlib.error, zipfile.BadZipFile, NotImplementedError)

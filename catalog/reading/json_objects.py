@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 
 from catalog.reading.files import File
-from catalog.reading.text import Fault, filled_lines, open_text
+from catalog.reading.text import Fault, check_decoded, filled_lines, open_text
 from tagsite.errors import Refusal, TooLarge
 
 LONGEST_DOCUMENT = 250_000_000
@@ -52,6 +52,7 @@ def _from_document(file: File, decoder: json.JSONDecoder) -> Objects:
         text = stream.read(LONGEST_DOCUMENT + 1).rstrip()
     if len(text) >= LONGEST_DOCUMENT - 2:
         raise TooLarge(f"{file}: a JSON array can have {LONGEST_DOCUMENT:,} characters. Use JSON Lines.")
+    check_decoded(file, text)
     at, end, line, counted = 0, len(text), 1, 0
     if text.lstrip().startswith("["):
         if not text.endswith("]"):

@@ -10,10 +10,22 @@ from catalog.reading.files import File
 from tagsite.errors import Refusal, TooLarge
 
 LONGEST_LINE = 10_000_000
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
-UNDECODED = re.compile("[\udc80-\udcff]")
+SAMPLE_BYTES = 2**24
 NOT_TEXT = "it is not text, as it holds NUL or other control characters"
-CHUNK, CHUNKS_SEARCHED = 2**17, 512
+# No more than these: offered others too, chardet misreads about one short Western file in three.
+ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+UNDECODED = re.compile("[\udc80-\udcff]")
+# Nearly any bytes decode as Windows-1252. These are what other encodings leave, and Western writing does not.
+GARBLED = re.compile(
+    r"""[\udc80-\udcff]
+    | [¡-ª¬-º¼-ÿŠšŽžŒœŸ‹›]{4} | \b[À-ÖØ-öø-ÿ]{3}\b    # a word without plain letters: Ìîñêâà for Москва
+    | [a-z][À-ÖØ-ÞŠŽŒ‚„¡¿] | [ÃÂ][¡-¬®-º]              # a capital or a sign in a word: CafŽ for Café
+    | [^\W\d][§¢£¥±³¹¾‹›]+[a-zß-ÿ]                      # Stra§e for Straße
+    | [¢-¨¬¯±³¶¸¹¼-¾][À-ÖØ-öø-ÿ] | [ŒœŽ‹›][ŒœŠšŽž‹›] | ‚[¢-¾] | ‚.‚  # Œ‹ž for 東京
+    | [ƒˆ˜‰‡¤¦¨¯¸¬Ÿ][^\W\d] | [^\W\d][ƒˆ˜‰‡¤¦¨¯¸¬Ÿ]   # ‰f‰æ for 映画
+    """,
+    re.VERBOSE,
+)
 
 
 class Fault(str):
@@ -24,7 +36,11 @@ def is_text(file: File) -> bool:
     if not file.encoding:
         import chardet
 
-        file.encoding = chardet.detect(_telling_part(file), include_encodings=ENCODINGS)["encoding"] or ""
+        with file.open() as stream:
+            found = chardet.detect(
+                stream.read(SAMPLE_BYTES), max_bytes=SAMPLE_BYTES, include_encodings=ENCODINGS
+            )
+        file.encoding = (found["encoding"] or "").replace("ascii", "utf-8")
     return bool(file.encoding)
 
 
@@ -39,15 +55,14 @@ def open_text(file: File) -> Iterator[IO[str]]:
             raise Refusal(f"{file} is cut short, or is not {file.encoding} throughout.") from error
 
 
-def _telling_part(file: File) -> bytes:
-    """Plain ASCII tells nothing about the rest."""
-    with file.open() as stream:
-        first = chunk = stream.read(CHUNK)
-        for _ in range(CHUNKS_SEARCHED):
-            if not chunk.isascii():
-                return chunk + stream.read(16)
-            chunk = stream.read(CHUNK)
-    return first
+def check_decoded(file: File, text: str, starts_on: int = 1) -> None:
+    if fault := (GARBLED if file.encoding == "Windows-1252" else UNDECODED).search(text):
+        line = starts_on + text.count("\n", 0, fault.start())
+        shown = UNDECODED.sub("�", text[max(0, fault.start() - 10) : fault.end() + 10]).strip()
+        raise Refusal(
+            f"{file}, line {line}: “{shown}” looks like text in an encoding other than {file.encoding}. "
+            "Save the file as UTF-8, which Excel calls “CSV UTF-8”."
+        )
 
 
 def lines(file: File) -> Iterator[str]:
@@ -56,8 +71,8 @@ def lines(file: File) -> Iterator[str]:
         for number, line in enumerate(iter(lambda: text.readline(LONGEST_LINE + 1), ""), 1):
             if len(line) > LONGEST_LINE:
                 raise TooLarge(f"{file}, line {number}: a line can have at most {LONGEST_LINE:,} characters.")
-            if not line.isascii() and UNDECODED.search(line):
-                raise Refusal(f"{file}, line {number}: this is not {file.encoding}. Save the file as UTF-8.")
+            if not line.isascii():
+                check_decoded(file, line, number)
             yield line
 
 
@@ -69,4 +84,11 @@ def filled_lines(file: File) -> Iterator[tuple[int, str]]:
 def first_line(file: File) -> str:
     """Enough of it to tell a format by."""
     with open_text(file) as text:
-        return re.split(r"[\r\n]", text.read(CHUNK).lstrip("\r\n"), maxsplit=1)[0]
+        return re.split(r"[\r\n]", text.read(2**17).lstrip("\r\n"), maxsplit=1)[0]
+
+
+def tab_fields(line: str) -> list[str]:
+    """Of a file without a header. Quotes are part of a field, unless the line quotes every one."""
+    if line.startswith('"') and line.endswith('"'):
+        return [field.replace('""', '"') for field in line[1:-1].split('"\t"')]
+    return line.split("\t")

@@ -43,6 +43,12 @@ def test_the_tag_genome_zip(tmp_path, genome):
     assert changes(load(genome)) == 0
 
 
+def test_a_tag_genome_file_that_was_saved_as_an_array(genome):
+    save(genome / "tag_count.json", json.dumps([{"item_id": 1, "tag_id": 1, "num": 2}], indent=2))
+    load(genome)
+    assert stored("item_tag") == [{"item": "1", "tag": "unused", "count": 2}]
+
+
 def test_unknown_items_and_tag_ids_are_bad_rows(genome):
     save_lines(
         genome / "tag_count.json", *({"item_id": i, "tag_id": t, "num": 1} for i, t in [(1, 8), (2, 0)])
@@ -66,6 +72,13 @@ def test_movielens(tmp_path):
     )
 
 
+def test_movielens_links_that_were_saved_as_numbers(tmp_path):
+    load(save(tmp_path / "links.csv", "movieId,imdbId,tmdbId\n1,0114709,862.0\n"))
+    assert stored("item") == [{"id": "1", "extra": {"imdbId": "0114709", "tmdbId": "862"}}]
+    with pytest.raises(Refusal, match=r"line 2: .*saved as a number"):
+        load(save(tmp_path / "links.csv", "movieId,imdbId,tmdbId\n1.0,0114709,862\n"))
+
+
 def test_older_movielens_and_the_older_survey(tmp_path):
     save(tmp_path / "movies.dat", "1::Amélie::Comedy|Romance\n".encode("cp1252"))
     save(tmp_path / "ratings.dat", "7::1::5::978300760\n")
@@ -78,12 +91,17 @@ def test_older_movielens_and_the_older_survey(tmp_path):
 
 @pytest.mark.parametrize(("width", "id_at", "tags_at"), [(25, 1, 10), (23, 0, 8)])
 @pytest.mark.parametrize("most", [None, 2])
-def test_yfcc(tmp_path, width, id_at, tags_at, most):
+@pytest.mark.parametrize(("quote", "end"), [("", "\n"), ('"', "\r\n"), ("", "\t\n")])
+def test_yfcc(tmp_path, width, id_at, tags_at, most, quote, end):
+    def line(*cells):
+        return "\t".join(quote + cell + quote for cell in cells) + end
+
     def photo(id_, tags):
-        return "\t".join({id_at: id_, tags_at: tags}.get(at, "") for at in range(width)) + "\n"
+        return line(*({id_at: id_, tags_at: tags}.get(at, "") for at in range(width)))
 
     photos = photo("11", "new+york,c%2B%2B,a%2Cb,%E6%9D%B1%E4%BA%AC") + photo("12", "") + photo("13", "x")
-    autotags = save(tmp_path / "yfcc100m_autotags", "12\t\n13\tsky:0.6\n11\tdune:0.51,fog:0.86\n")
+    guesses = line("12", "") + line("13", "sky:0.6") + line("11", "dune:0.51,fog:0.86")
+    autotags = save(tmp_path / "yfcc100m_autotags", guesses)
     load(autotags, save(tmp_path / "yfcc100m_dataset.bz2", bz2.compress(photos.encode())), max_items=most)
     expected = [
         {"id": "11", "tags": ["new york", "c++", "a,b", "東京"], "autotags": {"dune": 0.51, "fog": 0.86}},
