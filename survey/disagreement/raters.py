@@ -2,7 +2,7 @@
 
 import math
 
-import numpy as np
+from django.db.models import F
 
 from catalog.models import Collection
 from survey.disagreement.shapes import RaterFigures
@@ -11,42 +11,32 @@ from survey.disagreement.table import Table
 
 def rater_figures(collection: Collection, table: Table) -> list[RaterFigures]:
     """Those with the most answers first."""
+    import pandas as pd  # not at start-up, which every command pays for
 
-    def total(raters: np.ndarray, values: np.ndarray | None = None) -> np.ndarray:
-        return np.bincount(raters, values, minlength=len(table.rater_keys))
-
-    scored = total(table.rater)
-    own_means = _ratio(total(table.rater, table.score), scored)
-    variances = _ratio(total(table.rater, (table.score - own_means[table.rater]) ** 2), scored - 1)
-
-    shared = table.sizes[table.pair] > 1
-    rater, pair, score = table.rater[shared], table.pair[shared], table.score[shared]
-    others = table.sizes[pair] - 1
-    gaps = (score - table.means[pair]) * (others + 1) / others  # from the mean without their own score
-    compared = total(rater)
-    columns = {
-        "bias": _ratio(total(rater, gaps), compared),
-        "spread": np.sqrt(variances),
-        "distance": _ratio(total(rater, np.abs(gaps)), compared),
-        "agreement": _ratio(total(rater, (table.counts[pair, score - 1] - 1) / others), compared),
-    }
-    known = {row[0]: row for row in collection.raters.values_list("pk", "external_id", "simulated")}
-    figures = [
-        RaterFigures(
-            key=key,
-            rater=known[key][1],
-            simulated=known[key][2],
-            answers=table.answers_by_rater[row],
-            compared=compared[row],
-            **{name: None if math.isnan(column[row]) else column[row] for name, column in columns.items()},
+    scores = pd.DataFrame({"rater": table.rater, "score": table.score})
+    others = pd.Series(table.sizes[table.pair] - 1)
+    others = others.where(others > 0)
+    # From the pair's mean without their own score.
+    scores["gap"] = (table.score - table.means[table.pair]) * (others + 1) / others
+    scores["distance"] = scores["gap"].abs()
+    scores["same"] = (table.counts[table.pair, table.score - 1] - 1) / others
+    figures = (
+        scores.groupby("rater")
+        .agg(
+            compared=("gap", "count"),
+            bias=("gap", "mean"),
+            spread=("score", "std"),
+            distance=("distance", "mean"),
+            agreement=("same", "mean"),
         )
-        for row, key in enumerate(table.rater_keys.tolist())
-    ]
-    return sorted(figures, key=lambda one: (-one.answers, one.rater))
-
-
-def _ratio(totals: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    return totals / np.where(counts > 0, counts, np.nan)
+        .reindex(range(len(table.rater_keys)))  # some have only said "not sure"
+        .fillna({"compared": 0})
+        .assign(key=table.rater_keys, answers=table.answers_by_rater)
+    )
+    known = {row["id"]: row for row in collection.raters.values("id", "simulated", rater=F("external_id"))}
+    rows = figures.replace(math.nan, None).to_dict("records")
+    raters = (RaterFigures.model_validate(row | known[row["key"]]) for row in rows)
+    return sorted(raters, key=lambda one: (-one.answers, one.rater))
 
 
 def sorted_raters(figures: list[RaterFigures], order: str) -> list[RaterFigures]:

@@ -85,9 +85,16 @@ def test_two_raters_go_from_link_to_finish_and_show_in_the_statistics(open_page,
 def test_a_double_press_stores_one_answer(start, study):
     page = start(study)
     wait_for_question(page, 1)
-    button(page, "Strongly").dblclick(delay=30)
+    # The page's time stands still, so that the presses are as close together on any machine.
+    page.clock.install(time=0)
+    page.clock.pause_at(3600)
+    page.reload()
+    page.clock.run_for(400)
+    button(page, "Strongly").dblclick()
+    page.clock.run_for(400)
     wait_for_question(page, 2)
     page.keyboard.down("2")
+    page.clock.run_for(400)
     wait_for_question(page, 3)
     page.keyboard.down("2")  # held, so it repeats
     expect(page.locator("#saving")).to_have_text("All answers saved")
@@ -119,7 +126,7 @@ def test_it_works_without_the_script(start, make_study):
     page = start(make_study(questions_per_rater=2), java_script_enabled=False)
     for number, words in enumerate(["Slightly", "Very strongly"], 1):
         expect(page.locator("#count")).to_have_text(f"{number} of 2")
-        page.wait_for_timeout(400)  # a new page takes no click at first
+        expect(page.locator(".scale")).to_have_css("pointer-events", "auto")  # at first it takes no click
         button(page, words).click()
     expect(page.locator("#code")).to_be_visible()
     assert scores() == [2, 5]

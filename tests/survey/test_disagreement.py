@@ -133,6 +133,14 @@ def test_raters_can_be_sorted_and_those_without_the_figure_come_last(answered, a
         ] == expected
 
 
+def test_a_rater_who_was_never_sure_has_no_figures(answered, add_answers):
+    add_answers("a", "dogs", [-1], prefix="unsure")
+    counts = {"rater": "unsure0", "simulated": False, "answers": 1, "compared": 0}
+    assert run("--json")["by_rater"][-1] == counts | dict.fromkeys(
+        ["bias", "spread", "distance", "agreement"]
+    )
+
+
 def test_the_pages_queries_do_not_grow_with_the_answers(answered, add_answers, signed_in, staff):
     def queries():
         with CaptureQueriesContext(connection) as made:

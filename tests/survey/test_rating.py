@@ -8,14 +8,13 @@ from survey.models import SCORES, Answer, Question, Role, Sitting
 
 def test_a_rater_without_the_script_reaches_the_completion_code(visit, make_study):
     visitor = visit(make_study(completion_code="C0DE", completion_url="https://example.org/done?cc=C0DE"))
+    shown = time.time() - 7
     for score in (1, 5, -1, 3):
-        page = visitor.post(
-            "answer", question=visitor.question()["number"], score=score, shown=time.time() - 7
-        )
+        page = visitor.post("answer", question=visitor.question()["number"], score=score, shown=shown)
     assert ">C0DE<" in page.text and 'href="https://example.org/done?cc=C0DE"' in page.text
     answers = Answer.objects.oldest_first()
     assert [answer.score for answer in answers] == [1, 5, -1, 3]
-    assert all(7 <= answer.seconds < 60 for answer in answers)
+    assert all(7 <= answer.seconds < time.time() - shown + 0.01 for answer in answers)
 
 
 def test_a_resent_answer_is_stored_once_and_does_not_spill(visit, study):
