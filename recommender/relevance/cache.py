@@ -1,7 +1,6 @@
 """Arrays that outlast a run, such as text embeddings. They are in storage, where every worker finds them."""
 
 import logging
-from contextlib import suppress
 from dataclasses import dataclass
 
 import safetensors.numpy
@@ -13,6 +12,7 @@ from django.dispatch import receiver
 
 from catalog.models import Collection
 from recommender.learning.model import State
+from recommender.storage import delete_folder
 from recommender.versions.files import to_bytes
 
 logger = logging.getLogger(__name__)
@@ -44,15 +44,11 @@ class StorageCache:
         except Exception:
             logger.warning("%s could not be stored.", path, exc_info=True)
 
-    def clear(self) -> None:
-        with suppress(FileNotFoundError):
-            for name in default_storage.listdir(self.folder)[1]:
-                default_storage.delete(f"{self.folder}/{name}")
-
     def _path(self, key: str) -> str:
         return f"{self.folder}/{key}.safetensors"
 
 
 @receiver(post_delete, sender=Collection)
 def _clear_with_collection(instance: Collection, **_: object) -> None:
-    transaction.on_commit(StorageCache(instance.pk).clear, robust=True)
+    folder = StorageCache(instance.pk).folder  # now, as deleting clears the primary key
+    transaction.on_commit(lambda: delete_folder(folder), robust=True)

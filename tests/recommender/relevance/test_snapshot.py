@@ -5,6 +5,7 @@ from django.core.files.storage import default_storage
 from catalog.models import Collection, Review
 from recommender.relevance import snapshot
 from recommender.relevance.cache import StorageCache
+from recommender.storage import files_in
 from recommender.versions import files
 from survey.models import Answer, TagLabel
 from tagsite.errors import Refusal
@@ -103,4 +104,4 @@ def test_the_cache_replaces_survives_damage_and_goes_with_its_collection(
     assert cache.get("words") is None
     with django_capture_on_commit_callbacks(execute=True):
         collection.delete()
-    assert default_storage.listdir(cache.folder) == ([], [])
+    assert files_in(cache.folder) == []
