@@ -11,13 +11,15 @@ from pydantic import TypeAdapter
 from catalog.counts import recount_items, recount_tags
 from catalog.importing.checking import Step
 from catalog.importing.spool import Spool
-from catalog.models import Collection
+from catalog.models import Collection, ItemTag
 from catalog.records.kinds import kinds
 from catalog.records.upsert import Counts
 
 # Those who wait for SQLite's write lock try again only every 100 ms.
 GAP_SECONDS, GAP_WHEN_SHARED_SECONDS = 0.005, 0.11
 TAGS_A_RECOUNT = 200
+# Postgres would scan all items to find a batch's. Only the import's last commit need wait for the disk.
+FOR_A_BATCH = "SET LOCAL enable_seqscan = off; SET LOCAL jit = off; SET LOCAL synchronous_commit = off"
 
 
 class Turns:
@@ -68,8 +70,8 @@ def write(collection: Collection, spool: Spool, step: Step) -> dict[str, Counts]
             records = models.validate_python([orjson.loads(record) for record in batch])
             turns.wait()
             with transaction.atomic():
-                if connection.vendor == "postgresql":  # which would scan all items to find a batch's
-                    connection.cursor().execute("SET LOCAL enable_seqscan = off; SET LOCAL jit = off")
+                if connection.vendor == "postgresql":
+                    connection.cursor().execute(FOR_A_BATCH)
                 counts[name] += kind.write(collection, records)
             done += len(batch)
             # A planner that takes a table for small scans it, for every batch.
@@ -96,6 +98,9 @@ def _analyse() -> None:
 
 
 def _recount(collection: Collection, turns: Turns) -> None:
+    if connection.vendor == "postgresql" and not connection.in_atomic_block:
+        # Until then, counting has to look up every row that the index names.
+        connection.cursor().execute(f"VACUUM (INDEX_CLEANUP OFF, TRUNCATE OFF) {ItemTag._meta.db_table}")
     recount_items(collection)
     pks = list(collection.tags.values_list("pk", flat=True))
     step = max(TAGS_A_RECOUNT, min(len(pks) // 20, 5000))

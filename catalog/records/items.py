@@ -10,13 +10,15 @@ from django.db import transaction
 from django.db.models import F
 from pydantic import Field, field_validator
 
+from catalog.carried import autotags_of
 from catalog.counts import recount_tags
 from catalog.models import Collection, ItemAutotag, ItemTag
 from catalog.names import fold
+from catalog.records.bulk import Row
 from catalog.records.fields import LONGEST_TEXT, ItemId, Record, TagName, Text, Title, integer_as_text
 from catalog.records.kinds import ITEM_COLUMNS, Kind, register
 from catalog.records.lookups import autotag_pks, item_pks, tag_pks
-from catalog.records.upsert import Counts, Row, upsert_keys
+from catalog.records.upsert import Counts, upsert_keys
 
 MOST_TAGS = 10_000
 DEEPEST_EXTRA = 20
@@ -90,7 +92,7 @@ def save_items(collection: Collection, records: Sequence[ItemRecord]) -> Counts:
 def write_items(collection: Collection, records: Sequence[ItemRecord]) -> Counts:
     rows = [_row(collection, record) for record in records]
     written = upsert_keys(collection.items.all(), ["external_id"], rows, {"extra": or_})
-    items = item_pks(collection, (record.id for record in records))
+    items = written.pks | item_pks(collection, (id_ for id_ in written.added if id_ not in written.pks))
     tags = tag_pks(collection, (name for record in records for name in record.tags))
     autotags = autotag_pks(collection, (name for record in records for name in record.autotags))
     all_new = len(written.added) == written.total
@@ -108,6 +110,8 @@ def write_items(collection: Collection, records: Sequence[ItemRecord]) -> Counts
             for name, confidence in record.autotags.items()
         ],
     )
+    if all_new:
+        return written.counts
     touched = {item for item, _ in uses.added + autotag_uses.added + autotag_uses.changed}
     touched.update(items[id_] for id_ in written.changed)
     changed = len(touched.difference(items[id_] for id_ in written.added))
@@ -132,13 +136,10 @@ def export_items(collection: Collection) -> Iterator[dict[str, Any]]:
     last = 0
     while page := list(rows.filter(pk__gt=last)[:2000]):
         pks, last = [row[0] for row in page], page[-1][0]
-        tags, autotags = defaultdict(list), defaultdict[int, dict[str, float]](dict)
+        tags, autotags = defaultdict(list), autotags_of(pks)
         uses = ItemTag.objects.filter(item__in=pks).order_by("item", "tag")
         for item, name in uses.values_list("item", "tag__name"):
             tags[item].append(name)
-        autotag_uses = ItemAutotag.objects.filter(item__in=pks).order_by("item", "autotag")
-        for item, name, confidence in autotag_uses.values_list("item", "autotag__name", "confidence"):
-            autotags[item][name] = confidence
         for pk, id_, *values in page:
             record = dict(zip(OWN_COLUMNS, values, strict=True), tags=tags[pk], autotags=autotags[pk])
             yield {"id": id_} | {name: value for name, value in record.items() if value}

@@ -8,13 +8,14 @@ from django.db.models.functions import Coalesce
 
 from catalog.models import Collection
 from catalog.names import key_of
-from catalog.records.upsert import upsert, where_in
+from catalog.records.bulk import where_in
+from catalog.records.upsert import upsert
 from tagsite.errors import Missing
 
 
 def stored_items(collection: Collection, ids: Iterable[str]) -> dict[str, int]:
     """Leaves out the ids that are not stored."""
-    return dict(where_in(collection.items.values_list("external_id", "pk"), "external_id", set(ids)))
+    return dict(where_in(collection.items.values_list("external_id", "pk"), "external_id", ids))
 
 
 def item_pks(collection: Collection, ids: Iterable[str]) -> dict[str, int]:
@@ -45,7 +46,7 @@ def autotag_pks(collection: Collection, names: Iterable[str]) -> dict[str, int]:
 
 def _term_pks(collection: Collection, pks: QuerySet[Any, Any], names: Iterable[str]) -> dict[str, int]:
     keys = {name: key_of(name) for name in dict.fromkeys(names)}
-    found = dict(where_in(pks, "key", set(keys.values())))
+    found = dict(where_in(pks, "key", keys.values()))
     new: dict[str, dict[str, Any]] = {}
     for name, key in keys.items():
         if key not in found:  # the first spelling is the one that is shown

@@ -9,10 +9,11 @@ from django.db.models import Count
 from pydantic import Field
 
 from catalog.models import Collection, Item, Review, StarRating
+from catalog.records.bulk import where_in
 from catalog.records.fields import ItemId, Person, Record, Text
 from catalog.records.kinds import ITEM_COLUMNS, PERSON_COLUMNS, Kind, register
 from catalog.records.lookups import item_pks
-from catalog.records.upsert import Counts, upsert, upsert_keys, where_in
+from catalog.records.upsert import Counts, upsert, upsert_keys
 
 
 class StarRatingRecord(Record):

@@ -9,11 +9,12 @@ from django.db.models.functions import Coalesce
 from pydantic import Field
 
 from catalog.models import Application, Collection, ItemAutotag, ItemTag
+from catalog.records.bulk import Row, where_in
 from catalog.records.fields import ItemId, Person, Record, TagName
 from catalog.records.items import Confidence
 from catalog.records.kinds import ITEM_COLUMNS, PERSON_COLUMNS, TAG_COLUMNS, Kind, register
 from catalog.records.lookups import autotag_pks, item_and_tag_pks, item_pks
-from catalog.records.upsert import Counts, Row, upsert, where_in
+from catalog.records.upsert import Counts, upsert
 
 PAIR = ["item_id", "tag_id"]
 

@@ -8,10 +8,11 @@ from pydantic import Field
 from catalog import tags
 from catalog.models import Collection
 from catalog.names import key_of
+from catalog.records.bulk import where_in
 from catalog.records.fields import Record, TagName, Text
 from catalog.records.kinds import Kind, register
 from catalog.records.lookups import autotag_pks, tag_pks
-from catalog.records.upsert import Counts, upsert, where_in
+from catalog.records.upsert import Counts, upsert
 
 
 class CollectionRecord(Record):

@@ -6,10 +6,11 @@ from typing import Annotated, Any
 from pydantic import AwareDatetime, Field
 
 from catalog.models import Collection
+from catalog.records.bulk import where_in
 from catalog.records.fields import ItemId, Record, TagName, Text
 from catalog.records.kinds import Kind, register
 from catalog.records.lookups import item_and_tag_pks
-from catalog.records.upsert import Counts, upsert, where_in
+from catalog.records.upsert import Counts, upsert
 from recommender.models import Feedback
 
 
