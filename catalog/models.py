@@ -86,10 +86,6 @@ class ItemQuerySet(models.QuerySet["Item"]):
         others = Q(popularity__lt=item.popularity) if forward else Q(popularity__gt=item.popularity)
         return ordered.filter(equals, popularity=item.popularity).first() or ordered.filter(others).first()
 
-    def with_tags(self) -> "ItemQuerySet":
-        """Gives each item `shown_tags`."""
-        return self.prefetch_related(models.Prefetch("user_tags", ItemTag.objects.shown(), "shown_tags"))
-
     def in_batches(self, size: int = 2000) -> Iterator[Sequence["Item"]]:
         """For slow readers, such as a download: no query stays open between batches."""
         last = ""
@@ -116,7 +112,6 @@ class Item(models.Model):
     popularity = models.PositiveIntegerField(default=0, help_text="The number of star ratings, where known.")
 
     objects = ItemQuerySet.as_manager()
-    shown_tags: list["ItemTag"]
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["collection", "external_id"], name="one_item_an_id")]

@@ -9,6 +9,7 @@ from django.views.decorators.http import require_GET, require_POST
 
 from catalog import tagging
 from catalog.access import for_editors, for_viewers
+from catalog.carried import tags_of
 from catalog.models import Collection, Item, ItemQuerySet
 from catalog.search import search_autotags, search_items, search_tags, untagged
 from tagsite.api.paging import requested_page
@@ -28,10 +29,13 @@ def collections(request: HttpRequest) -> HttpResponse:
 @for_viewers
 def items(request: HttpRequest, collection: Collection) -> HttpResponse:
     text = request.GET.get("q", "")
+    page = requested_page(request, _listed(request, collection), 30)
+    carried = tags_of([one.pk for one in page.rows])
     context = {
         "collection": collection,
         "text": text,
-        "page": requested_page(request, _listed(request, collection).with_tags(), 30),
+        "page": page,
+        "rows": [(one, list(carried[one.pk])) for one in page.rows],
         "listing": _listing(request),
         "tag_match": collection.tags.find(text) if text else None,
     }
@@ -53,12 +57,11 @@ def _listing(request: HttpRequest) -> str:
 @for_viewers
 def download_items(request: HttpRequest, collection: Collection) -> HttpResponseBase:
     def rows() -> Iterator[list[Any]]:
-        for batch in collection.items.with_tags().in_batches():
+        for batch in collection.items.in_batches():
+            carried = tags_of([one.pk for one in batch])
             for one in batch:
-                for use in one.shown_tags:
-                    yield [one.external_id, one.title, use.tag.name, use.count]
-                if not one.shown_tags:
-                    yield [one.external_id, one.title, "", ""]
+                for name, count in carried[one.pk].items() or [("", "")]:
+                    yield [one.external_id, one.title, name, count]
 
     # Not "count", to which an import would add the known taggers a second time.
     return csv_download(f"{collection.name}-tags.csv", ["item", "title", "tag", "times applied"], rows())

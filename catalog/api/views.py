@@ -1,36 +1,36 @@
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Prefetch
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from catalog import tagging
 from catalog.api import shapes
-from catalog.models import Item, ItemAutotag, ItemQuerySet
+from catalog.carried import autotags_of, tags_of
+from catalog.models import Item
 from catalog.records.items import ItemRecord, save_items
 from catalog.search import search_items, search_tags
-from tagsite.api.paging import Paging, page_of, paged_response
+from tagsite.api.paging import Paging, page_of, page_response, paged_response, take_page
 from tagsite.api.schema import query_parameters
 from tagsite.api.views import CollectionAPIView, SiteAPIView
 
 
-def _in_full(items: ItemQuerySet) -> ItemQuerySet:
-    return items.with_tags().prefetch_related(Prefetch("autotags", ItemAutotag.objects.strongest_first()))
-
-
-def _present(item: Item) -> dict[str, Any]:
-    counts = {use.tag.name: use.count for use in item.shown_tags}
-    return {
-        "id": item.external_id,
-        "title": item.title,
-        "description": item.description,
-        "image_url": item.image_url,
-        "tags": list(counts),
-        "tag_counts": counts,
-        "autotags": {use.autotag.name: use.confidence for use in item.autotags.all()},
-    }
+def _present(items: list[Item]) -> list[dict[str, Any]]:
+    pks = [item.pk for item in items]
+    tags, autotags = tags_of(pks), autotags_of(pks)
+    return [
+        {
+            "id": item.external_id,
+            "title": item.title,
+            "description": item.description,
+            "image_url": item.image_url,
+            "tags": list(tags[item.pk]),
+            "tag_counts": tags[item.pk],
+            "autotags": autotags[item.pk],
+        }
+        for item in items
+    ]
 
 
 class Collections(SiteAPIView):
@@ -60,9 +60,8 @@ class Items(CollectionAPIView):
         """Items, popular ones first."""
         search = self.query(shapes.ItemSearch)
         tag = self.collection.tags.named(search.tag) if search.tag else None
-        return paged_response(
-            request, _in_full(search_items(self.collection, search.q, tag)), search, _present
-        )
+        page = take_page(search_items(self.collection, search.q, tag), search.page, search.page_size)
+        return page_response(request, page, _present(page.rows))
 
     @extend_schema("write_items", request=shapes.ItemBatch, responses=shapes.Written)
     def post(self, request: Request) -> Response:
@@ -73,7 +72,7 @@ class Items(CollectionAPIView):
 
 class ItemView(CollectionAPIView):
     def shown(self, id: str, status: int = 200) -> Response:
-        return Response(_present(_in_full(self.collection.items.all()).with_id(id)), status)
+        return Response(_present([self.collection.items.with_id(id)])[0], status)
 
 
 class OneItem(ItemView):

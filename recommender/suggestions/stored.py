@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from catalog.models import Collection, Item, ItemAutotag, ItemTag
+from catalog.carried import autotags_of, tags_of
+from catalog.models import Collection, Item
 from recommender.models import Feedback
 from recommender.suggestions.engine import Engine, Subject
 from recommender.suggestions.snapshot import text_of
@@ -12,19 +13,13 @@ from recommender.suggestions.snapshot import text_of
 
 def subjects_of(items: Sequence[Item]) -> list[Subject]:
     ids = [item.pk for item in items]
-    tags, rejected = defaultdict(list), defaultdict(list)
-    autotags: dict[int, dict[str, float]] = defaultdict(dict)
-    for pk, name in ItemTag.objects.filter(item__in=ids, tag__blocked=False).values_list("item", "tag__name"):
-        tags[pk].append(name)
+    tags, autotags, rejected = tags_of(ids), autotags_of(ids), defaultdict(list)
     for pk, name in Feedback.objects.filter(item__in=ids, accepted=False).values_list("item", "tag__name"):
         rejected[pk].append(name)
-    uses = ItemAutotag.objects.filter(item__in=ids).values_list("item", "autotag__name", "confidence")
-    for pk, name, confidence in uses:
-        autotags[pk][name] = confidence
     return [
         Subject(
             item.external_id,
-            tags[item.pk],
+            list(tags[item.pk]),
             autotags[item.pk],
             text_of(item.title, item.description),
             rejected[item.pk],

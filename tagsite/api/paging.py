@@ -39,12 +39,16 @@ def requested_page(request: HttpRequest, rows: Any, size: int = 50) -> Page:
 
 def paged_response(request: Request, rows: Any, paging: Paging, present: Callable[[Any], Any]) -> Response:
     page = take_page(rows, paging.page, paging.page_size)
+    return page_response(request, page, [present(row) for row in page.rows])
+
+
+def page_response(request: Request, page: Page, results: list[Any]) -> Response:
     url = request.build_absolute_uri()
     return Response(
         {
             "next": replace_query_param(url, "page", page.number + 1) if page.has_next else None,
             "previous": replace_query_param(url, "page", page.number - 1) if page.number > 1 else None,
-            "results": [present(row) for row in page.rows],
+            "results": results,
         }
     )
 
