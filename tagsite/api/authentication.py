@@ -3,19 +3,20 @@ from rest_framework.authentication import BaseAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
 
-from tagsite.api.lookup import find
-from tagsite.models import Token, digest_of
+from tagsite.api.lookup import TokenCall, look_up
+from tagsite.models import digest_of
 
 
 class BearerAuthentication(BaseAuthentication):
-    def authenticate(self, request: Request) -> tuple[AnonymousUser, Token] | None:
+    def authenticate(self, request: Request) -> tuple[AnonymousUser, TokenCall] | None:
         scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
         if scheme.lower() != "bearer":
             return None
-        token = find(Token, "digest", digest_of(secret.strip()))
-        if token is None or token.revoked:
+        collection_name = getattr((request.parser_context or {}).get("view"), "collection_name", "")
+        call = look_up(digest_of(secret.strip()), collection_name)
+        if call is None or call.token.revoked:
             raise AuthenticationFailed("The token is unknown or has been revoked.")
-        return AnonymousUser(), token
+        return AnonymousUser(), call
 
     def authenticate_header(self, request: Request) -> str:
         return "Bearer"

@@ -1,35 +1,48 @@
-"""Every API call reads its token and its collection afresh, so that a change holds at once.
+"""Every call with a token reads it and its collection afresh, so that a change holds at once.
 
-Compiling those two queries would cost more than a prediction, so their SQL is made once.
+Compiling a query would cost about as much as a prediction, and so would a second round trip.
 """
 
-from functools import cache
-from typing import Any, TypeVar
+from typing import Any, NamedTuple
 
 from django.db import DEFAULT_DB_ALIAS, InterfaceError, OperationalError, connections
-from django.db.models import Model
 
-Row = TypeVar("Row", bound=Model)
+from catalog.models import Collection
+from tagsite.models import Token
+
+TOKEN_COLUMNS, COLLECTION_COLUMNS = (
+    [f"{model._meta.db_table}.{field.column}" for field in model._meta.concrete_fields]
+    for model in (Token, Collection)
+)
+SQL = (
+    f"SELECT {', '.join(TOKEN_COLUMNS + COLLECTION_COLUMNS)} FROM tagsite_token "
+    "LEFT JOIN catalog_collection ON catalog_collection.name = %s WHERE digest = %s"
+)
 
 
-def find(model: type[Row], field: str, value: str) -> Row | None:
-    """The row with this value in a unique field. For models whose columns need no conversion."""
-    connection = connections[DEFAULT_DB_ALIAS]
+class TokenCall(NamedTuple):
+    token: Token
+    collection: Collection | None  # the one that the address names, whether or not the token may see it
+
+
+def look_up(digest: str, collection_name: str) -> TokenCall | None:
+    connection: Any = connections[DEFAULT_DB_ALIAS]
     connection.health_check_done = True  # this query is the check, which saves a round trip
     try:
-        row = _fetch(connection, _sql(model, field), value)
+        row = _fetch(connection, [collection_name, digest])
     except (OperationalError, InterfaceError):  # the server may have restarted since the last request
         connection.close()
-        row = _fetch(connection, _sql(model, field), value)
-    return model.from_db(DEFAULT_DB_ALIAS, (), row) if row else None
+        row = _fetch(connection, [collection_name, digest])
+    if row is None:
+        return None
+    token, collection = row[: len(TOKEN_COLUMNS)], row[len(TOKEN_COLUMNS) :]
+    return TokenCall(
+        Token.from_db(DEFAULT_DB_ALIAS, (), token),
+        Collection.from_db(DEFAULT_DB_ALIAS, (), collection) if collection[0] else None,
+    )
 
 
-def _fetch(connection: Any, sql: str, value: str) -> tuple | None:
+def _fetch(connection: Any, values: list[str]) -> tuple | None:
     with connection.cursor() as cursor:
-        cursor.execute(sql, [value])
+        cursor.execute(SQL, values)
         return cursor.fetchone()
-
-
-@cache
-def _sql(model: type[Model], field: str) -> str:
-    return model._default_manager.filter(**{field: "?"}).order_by().query.sql_with_params()[0]

@@ -1,9 +1,12 @@
 from collections.abc import Callable
+from functools import lru_cache
 
 from django.http import HttpRequest, HttpResponse
 from django.urls import Resolver404, resolve
 
 from tagsite.api.problems import problem
+
+_resolve = lru_cache(maxsize=256)(resolve)  # clients call the same few addresses
 
 
 class TokenCallMiddleware:
@@ -17,7 +20,7 @@ class TokenCallMiddleware:
         if not (has_token and request.path_info.startswith("/api/v1/collections/")):
             return self.get_response(request)
         try:
-            match = request.resolver_match = resolve(request.path_info)
+            match = request.resolver_match = _resolve(request.path_info)
         except Resolver404:
             # Not the usual redirect to the address with a slash, which would turn a POST into a GET.
             return problem(404, "There is no such call. Every address ends with a slash; see /api/v1/docs/.")

@@ -10,7 +10,7 @@ from rest_framework.views import APIView
 
 from catalog.models import Collection, CollectionQuerySet
 from tagsite.api.json import AlwaysJSON
-from tagsite.api.lookup import find
+from tagsite.api.lookup import TokenCall
 from tagsite.errors import Missing
 from tagsite.limits import Limit
 from tagsite.models import Scope, Token
@@ -29,7 +29,7 @@ class SiteAPIView(APIView):
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
-        self.token = request.auth if isinstance(request.auth, Token) else None
+        self.token = request.auth.token if isinstance(request.auth, TokenCall) else None
         if self.token is None and not request.user.is_authenticated:
             raise NotAuthenticated("Send a token as `Authorization: Bearer TOKEN`.")
         if self.token and self.token.requests_a_minute:
@@ -76,17 +76,18 @@ class CollectionAPIView(SiteAPIView):
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
-        found = find(Collection, "name", self.collection_name)
-        if found is None or not self._may_see(found):
+        found = self._visible_collection(request.auth)
+        if found is None:
             # The same words whether it is private or does not exist.
             raise Missing("There is no such collection, or you may not see it.")
         self.collection = found
         self.require(self.read_scope if request.method in SAFE_METHODS else self.write_scope)
 
-    def _may_see(self, collection: Collection) -> bool:
-        if self.token:
-            return self.token.collection_id in (None, collection.pk)
-        return self.collections().contains(collection)
+    def _visible_collection(self, call: Any) -> Collection | None:
+        if not isinstance(call, TokenCall):
+            return self.collections().filter(name=self.collection_name).first()
+        found = call.collection
+        return found if found and call.token.collection_id in (None, found.pk) else None
 
     def require(self, scope: str) -> None:
         if self.token:
