@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from django.db import connections
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 from rest_framework.test import APIClient
@@ -131,6 +132,7 @@ def browser(monkeypatch):
         chromium = playwright.chromium.launch(executable_path=program)
         yield chromium
         chromium.close()
+        connections.close_all()  # inside that loop, this thread has had connections of its own
 
 
 @pytest.fixture

@@ -13,5 +13,3 @@ atexit.register(shutil.rmtree, os.environ["TAGSITE_HOME"], ignore_errors=True)
 from tagsite.settings import *  # noqa: E402, F403
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]  # the real one is slow on purpose
-# The live server's threads would keep their connections, and Postgres could not drop the test database.
-DATABASES["default"]["CONN_MAX_AGE"] = 0  # noqa: F405

@@ -29,14 +29,18 @@ def give_verdict(item: Item, verdict: Verdict, by: str) -> Verdict:
     """Returns the verdict as it was stored."""
     if verdict.model and verdict.model not in suggesters.family:
         raise Refusal(f"There is no suggester called “{verdict.model}”. Pass on the answer's `model`.")
+    model = verdict.model or next(iter(suggesters.trained_names(item.collection)), "")
+    versions = item.collection.versions.filter(model=model).values_list("number", flat=True)
+    # An old one may have been pruned since it answered, but a later one cannot have answered.
+    if verdict.version and not versions.filter(number__gte=verdict.version).exists():
+        raise Refusal(f"There is no version {verdict.version}. Pass on the answer's `model` and `version`.")
     tag = item.collection.tags.named(verdict.tag)
     if verdict.accepted:
         add_tag(item, tag.name, by)
     elif item.user_tags.filter(tag=tag).exists():
         raise Refusal(f"The item already has the tag “{tag}”. Remove it first.")
-    model = verdict.model or next(iter(suggesters.trained_names(item.collection)), "")
-    live = item.collection.versions.filter(model=model, is_live=True).values_list("number", flat=True)
-    stored = {"accepted": verdict.accepted, "model": model, "version": verdict.version or live.first()}
+    version = verdict.version or versions.filter(is_live=True).first()
+    stored = {"accepted": verdict.accepted, "model": model, "version": version}
     item.feedback.update_or_create(tag=tag, defaults={**stored, "by": by, "created": timezone.now()})
     return verdict.model_copy(update={**stored, "tag": tag.name, "model": model or None})
 

@@ -1,7 +1,6 @@
 """Putting versions live, and clearing old ones away."""
 
 from contextlib import suppress
-from functools import partial
 
 from django.conf import settings
 from django.core.files.storage import default_storage
@@ -52,7 +51,7 @@ def restore(version: ModelVersion) -> None:
 
 @receiver(post_delete, sender=ModelVersion)
 def _delete_file_with_version(instance: ModelVersion, **_: object) -> None:
-    transaction.on_commit(partial(_delete_file, instance.file), robust=True)
+    transaction.on_commit(lambda: _delete_file(instance.file), robust=True)
 
 
 def _delete_file(name: str) -> None:

@@ -83,6 +83,7 @@ def test_an_export_holds_what_people_did(tmp_path, collection, counted):
     load(save(tmp_path / "a.csv", "rater,item,tag,score\nann,1,a,4\nann,1,b,2\n"))
     tags.merge(collection.tags.named("a"), collection.tags.named("b"))
     tags.set_blocked(collection.tags.named("d"), True)
+    collection.versions.create(model="linear", number=3, size=0)
     give_verdict(
         collection.items.with_id("2"), Verdict(tag="b", accepted=True, model="linear", version=3), "ann"
     )

@@ -90,8 +90,10 @@ def test_accepting_adds_the_tag_and_rejecting_hides_it_for_that_item(api, films,
     assert "toys" not in names(client.get(f"{BASE}/items/crime-0/suggestions/?limit=100"))
 
 
-def test_feedback_for_a_model_that_does_not_exist_is_refused(api, films):
-    verdict = {"tag": "mafia", "accepted": True, "model": "blnd"}
+@pytest.mark.parametrize("credit", [{"model": "blnd"}, {"model": "linear", "version": 2}])
+def test_feedback_for_a_model_that_does_not_exist_is_refused(api, films, train, credit):
+    train()
+    verdict = {"tag": "mafia", "accepted": True, **credit}
     assert api("write").post(f"{BASE}/items/crime-0/feedback/", verdict).status_code == 400
     assert not films.items.with_id("crime-0").feedback.exists()
 
