@@ -235,9 +235,6 @@ class TagKind(models.TextChoices):
     OBJECTIVE = "objective"
 
 
-Kind = TagKind
-
-
 class TagLabel(models.Model):
     SETTLED = "(settled)"  # stands as the judge of what the judges agreed on; no account has such a name
 
