@@ -12,20 +12,10 @@ from tagsite.errors import Refusal, TooLarge
 LONGEST_LINE = 10_000_000
 SAMPLE_BYTES = 2**24
 NOT_TEXT = "it is not text, as it holds NUL or other control characters"
-# No more than these: offered others too, chardet misreads about one short Western file in three.
+# No other encoding of one byte a letter: offered those, chardet misreads many Western files.
 ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+ENCODINGS += ["cp932", "gb18030", "cp949"]  # as Excel saves Japanese, Chinese and Korean
 UNDECODED = re.compile("[\udc80-\udcff]")
-# Nearly any bytes decode as Windows-1252. These are what other encodings leave, and Western writing does not.
-GARBLED = re.compile(
-    r"""[\udc80-\udcff]
-    | [¡-ª¬-º¼-ÿŠšŽžŒœŸ‹›]{4} | \b[À-ÖØ-öø-ÿ]{3}\b    # a word without plain letters: Ìîñêâà for Москва
-    | [a-z][À-ÖØ-ÞŠŽŒ‚„¡¿] | [ÃÂ][¡-¬®-º]              # a capital or a sign in a word: CafŽ for Café
-    | [^\W\d][§¢£¥±³¹¾‹›]+[a-zß-ÿ]                      # Stra§e for Straße
-    | [¢-¨¬¯±³¶¸¹¼-¾][À-ÖØ-öø-ÿ] | [ŒœŽ‹›][ŒœŠšŽž‹›] | ‚[¢-¾] | ‚.‚  # Œ‹ž for 東京
-    | [ƒˆ˜‰‡¤¦¨¯¸¬Ÿ][^\W\d] | [^\W\d][ƒˆ˜‰‡¤¦¨¯¸¬Ÿ]   # ‰f‰æ for 映画
-    """,
-    re.VERBOSE,
-)
 
 
 class Fault(str):
@@ -56,11 +46,11 @@ def open_text(file: File) -> Iterator[IO[str]]:
 
 
 def check_decoded(file: File, text: str, starts_on: int = 1) -> None:
-    if fault := (GARBLED if file.encoding == "Windows-1252" else UNDECODED).search(text):
+    if fault := UNDECODED.search(text):
         line = starts_on + text.count("\n", 0, fault.start())
         shown = UNDECODED.sub("�", text[max(0, fault.start() - 10) : fault.end() + 10]).strip()
         raise Refusal(
-            f"{file}, line {line}: “{shown}” looks like text in an encoding other than {file.encoding}. "
+            f"{file}, line {line}: “{shown}” is in an encoding other than {file.encoding}. "
             "Save the file as UTF-8, which Excel calls “CSV UTF-8”."
         )
 

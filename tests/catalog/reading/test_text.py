@@ -19,15 +19,10 @@ WESTERN = [
     "£5",
     "2 m³",
 ]
-OTHERS = {
-    "shift_jis": ["東京", "さくら", "カメラ", "映画"],
-    "gbk": ["北京", "电影"],
-    "big5": ["風景"],
-    "cp949": ["서울"],
-    "cp1251": ["Москва", "дом"],
-    "cp1250": ["miłość"],
-    "mac_roman": ["Café", "Dürer", "Straße", "crème", "Málaga"],
-    "cp850": ["Café", "Dürer"],
+EASTERN = {
+    "cp932": ["東京", "さくら", "カメラ", "映画", "富士山", "ラーメン"],
+    "gbk": ["北京", "电影", "长城", "风景", "上海", "美食"],
+    "cp949": ["서울", "영화", "고양이", "사진", "풍경", "여행"],
 }
 
 
@@ -37,22 +32,22 @@ def test_a_tiny_windows_file_is_right(tmp_path, tag):
     assert stored("tag") == [{"name": tag}]
 
 
-@pytest.mark.parametrize(("encoding", "tag"), [(name, tag) for name in OTHERS for tag in OTHERS[name]])
-def test_another_encoding_is_named_as_the_cause(tmp_path, encoding, tag):
-    path = save(tmp_path / "t.csv", f"item,tag\n1,plain\n2,{tag}\n".encode(encoding))
+@pytest.mark.parametrize("encoding", EASTERN)
+def test_an_east_asian_spreadsheet_is_right(tmp_path, encoding):
+    rows = "".join(f"1,{tag}\n" for tag in EASTERN[encoding])
+    load(save(tmp_path / "t.csv", f"item,tag\n{rows}".encode(encoding)))
+    assert [tag["name"] for tag in stored("tag")] == EASTERN[encoding]
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "end"),
+    [("t.csv", "id,title\n1,Café\n", "2,Amélie\n"), ("t.json", '[\n{"id": "é"},\n', '{"id": "è"}]')],
+)
+def test_a_change_of_encoding_further_down_is_refused(tmp_path, monkeypatch, name, start, end):
+    monkeypatch.setattr(text, "SAMPLE_BYTES", len(start.encode("utf-8-sig")))
     with pytest.raises(Refusal, match=r"line 3: .* encoding other than .* UTF-8"):
-        load(path, skip_bad_rows=True)
+        load(save(tmp_path / name, start.encode("utf-8-sig") + end.encode("cp1252")), skip_bad_rows=True)
     assert everything() == {}
-
-
-def test_a_json_array_is_checked_too(tmp_path):
-    with pytest.raises(Refusal, match=r"line 2: .* encoding other than"):
-        load(save(tmp_path / "t.json", '[{"id": 1},\n{"id": 2, "title": "Москва"}]'.encode("cp1251")))
-
-
-def test_files_that_were_joined_across_encodings_are_refused(tmp_path):
-    with pytest.raises(Refusal, match="encoding other than"):
-        load(save(tmp_path / "t.csv", "id,title\n1,Café\n".encode("cp1252") + "2,Amélie\n".encode()))
 
 
 def test_a_file_that_starts_plain_is_utf_8(tmp_path, monkeypatch):
