@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
 
+from catalog.names import tidy
 from catalog.reading.files import File
 from tagsite.errors import Refusal, TooLarge
 
@@ -48,9 +49,9 @@ def open_text(file: File) -> Iterator[IO[str]]:
 def check_decoded(file: File, text: str, starts_on: int = 1) -> None:
     if fault := UNDECODED.search(text):
         line = starts_on + text.count("\n", 0, fault.start())
-        shown = UNDECODED.sub("�", text[max(0, fault.start() - 10) : fault.end() + 10]).strip()
+        shown = UNDECODED.sub("�", text[max(0, fault.start() - 10) : fault.end() + 10])
         raise Refusal(
-            f"{file}, line {line}: “{shown}” is in an encoding other than {file.encoding}. "
+            f"{file}, line {line}: “{tidy(shown)}” is not in the encoding of the rest of the file. "
             "Save the file as UTF-8, which Excel calls “CSV UTF-8”."
         )
 

@@ -45,7 +45,7 @@ def test_an_east_asian_spreadsheet_is_right(tmp_path, encoding):
 )
 def test_a_change_of_encoding_further_down_is_refused(tmp_path, monkeypatch, name, start, end):
     monkeypatch.setattr(text, "SAMPLE_BYTES", len(start.encode("utf-8-sig")))
-    with pytest.raises(Refusal, match=r"line 3: .* encoding other than .* UTF-8"):
+    with pytest.raises(Refusal, match=r"line 3: .* not in the encoding .* UTF-8"):
         load(save(tmp_path / name, start.encode("utf-8-sig") + end.encode("cp1252")), skip_bad_rows=True)
     assert everything() == {}
 
