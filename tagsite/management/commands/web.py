@@ -5,11 +5,11 @@ from typing import Any
 from django.core.management.base import CommandParser
 from django.db import connections
 from django.urls import get_resolver
-from gunicorn.app.base import BaseApplication
 from threadpoolctl import threadpool_limits
 
 from tagsite import commands
 from tagsite.first_admin import create_first_admin
+from tagsite.web_server import Server
 
 
 class Command(commands.Command):
@@ -33,34 +33,8 @@ class Command(commands.Command):
         # One prediction is too small to share out, and the cores belong to the other processes.
         os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
         threadpool_limits(1)
-        Server(
-            bind=address(host, port),
-            workers=workers,
-            # Threads, or one slow download or idle connection would hold up a whole process.
-            worker_class="gthread",
-            threads=4,
-            keepalive=30,
-            graceful_timeout=3,
-            limit_request_line=8190,
-            control_socket_disable=True,
-            loglevel="warning",
-        ).run()
+        Server(address(host, port), workers).run()
 
 
 def address(host: str, port: int) -> str:
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
-
-
-class Server(BaseApplication):
-    def __init__(self, **options: Any) -> None:
-        self.options = options
-        super().__init__()
-
-    def load_config(self) -> None:
-        for name, value in self.options.items():
-            self.cfg.set(name, value)
-
-    def load(self) -> Any:
-        from tagsite.wsgi import application
-
-        return application
