@@ -5,10 +5,10 @@ from datetime import timedelta
 
 import psutil
 from django.conf import settings
-from django.db.models import F
+from django.db.models import F, Q
 from django.utils import timezone
 
-from recommender.models import Run, RunQuerySet, State
+from recommender.models import Listener, Run, RunQuerySet, State
 from recommender.runs.execution import check_children
 from recommender.runs.queueing import end, send
 
@@ -17,13 +17,19 @@ RESEND_AFTER = timedelta(seconds=10)
 
 def sweep() -> None:
     requeue_dead()
-    for run in (
-        Run.objects.brief()
-        .filter(state=State.QUEUED, heartbeat__lt=timezone.now() - RESEND_AFTER)
-        .order_by("pk")
-    ):
+    for run in _due_again():
         Run.objects.filter(pk=run.pk, state=State.QUEUED).update(heartbeat=timezone.now())
         send(run)
+
+
+def _due_again() -> RunQuerySet:
+    """Messages pile up on a queue that is busy or has no worker, so there each wait doubles the last."""
+    now = timezone.now()
+    busy = Run.objects.filter(state=State.RUNNING).values("queue")
+    is_idle = Q(queue__in=Listener.objects.alive().values("queue")) & ~Q(queue__in=busy)
+    silent = Run.objects.brief().filter(state=State.QUEUED, heartbeat__lt=now - RESEND_AFTER)
+    waited = silent.alias(since_sent=now - F("heartbeat"), before_sent=F("heartbeat") - F("created"))
+    return waited.filter(is_idle | Q(since_sent__gt=F("before_sent"))).order_by("pk")
 
 
 def requeue_dead(blame: bool = True) -> None:

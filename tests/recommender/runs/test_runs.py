@@ -143,5 +143,32 @@ def test_a_command_that_waits_its_turn_does_not_lose_its_import_to_a_worker(coll
     assert sent == [run]
 
 
+@pytest.mark.parametrize("has_worker", [True, False])
+def test_messages_do_not_pile_up_for_a_run_that_must_wait(collection, monkeypatch, has_worker):
+    clock, sent = [timezone.now()], []
+    monkeypatch.setattr(timezone, "now", lambda: clock[0])
+    monkeypatch.setattr("recommender.runs.sweep.send", sent.append)
+    tomorrow = clock[0] + timedelta(days=1)
+    worker = Listener(worker="one", queue="default", seen=tomorrow)
+    long = queueing.create(collection, "diverge")
+    Run.objects.update(state=State.RUNNING if has_worker else State.DONE, heartbeat=tomorrow, worker="far:1")
+    if has_worker:
+        worker.save()
+    run = queueing.create(collection, "add_up")
+    Run.objects.filter(pk=run.pk).update(heartbeat=clock[0])
+
+    def sweep_after(seconds):
+        clock[0] += timedelta(seconds=seconds)
+        sweep()
+
+    for _ in range(60):
+        sweep_after(60)
+    assert sent == [run] * 5  # after 1, 3, 7, 15 and 31 minutes
+    Run.objects.filter(pk=long.pk).update(state=State.DONE)
+    worker.save()
+    sweep_after(2)
+    assert sent == [run] * 6
+
+
 def test_a_loss_that_blows_up_does_not_stop_the_run_from_ending(collection):
     assert run_here(queueing.create(collection, "diverge")).curves == {"loss": [[0, 2]]}
