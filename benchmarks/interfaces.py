@@ -4,6 +4,7 @@ import csv
 import gzip
 import json
 import sqlite3
+import statistics
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from tests.site import Site
 REPEATS = 40
 ITEMS = "list(Item.objects.popular_first().values('pk', 'external_id', 'title')[:2000])"
 TAGS = f"list(Tag.objects.order_by('-item_count').values('pk', 'name')[:{REPEATS}])"
+REPORTS = "list(Run.objects.top_level().filter(kind='evaluate').values_list('pk', flat=True))"
 
 
 def time_all(site: Site, title: str, source: Path, quick: bool) -> None:
@@ -39,9 +41,11 @@ def time_all(site: Site, title: str, source: Path, quick: bool) -> None:
     def get(path: str) -> None:
         session.get(site.url + path, timeout=600, allow_redirects=False).raise_for_status()
 
-    for label, paths in _reads(items, tags, surveyed).items():
+    for label, paths in _reads(items, tags, site.ask(REPORTS), surveyed).items():
         latency(label, get, paths)
-    _writes(site, items, tags)
+    row("Download: every item's tags", f"{timed(lambda: get('/collections/c/items.csv'))[0]:.1f} s")
+    _writes(site, items, tags, surveyed)
+    _queued_run(site)
 
 
 def _raw_inserts(source: Path, file: Path) -> None:
@@ -65,7 +69,16 @@ def _commands(site: Site, items: list[Any], quick: bool) -> None:
     queries = site.folder / "queries.jsonl"
     queries.write_text("".join(json.dumps({"item": item["external_id"]}) + "\n" for item in items))
     command(site, f"suggest ({len(items):,} items)", "suggest", "c", queries)
+    row("Suggestions that are tags with at most ten uses", f"{_rare_share(site, queries):.1%}")
+    command(site, "evaluate linear", "evaluate", "c", "linear")
+    command(site, "tune linear (two trials of two folds)", "tune", "c", "linear", "--trials=2", "--folds=2")
     command(site, "export_data", "export_data", "c", "export")
+
+
+def _rare_share(site: Site, queries: Path) -> float:
+    rare = set(site.ask("list(Tag.objects.filter(item_count__lte=10).values_list('name', flat=True))"))
+    answers = map(json.loads, site.run("suggest", "c", queries).splitlines())
+    return statistics.mean(one["tag"] in rare for answer in answers for one in answer["suggestions"])
 
 
 def _relevance_commands(site: Site, items: list[Any], tags: list[Any], quick: bool) -> None:
@@ -91,7 +104,7 @@ def _staff_session(site: Site) -> requests.Session:
     return session
 
 
-def _reads(items: list[Any], tags: list[Any], surveyed: bool) -> dict[str, list[str]]:
+def _reads(items: list[Any], tags: list[Any], reports: list[int], surveyed: bool) -> dict[str, list[str]]:
     page, api = "/collections/c", "/api/v1/collections/c"
     items = items[:: max(1, len(items) // REPEATS)]
     names = [quote(tag["name"], safe="") for tag in tags]
@@ -100,6 +113,7 @@ def _reads(items: list[Any], tags: list[Any], surveyed: bool) -> dict[str, list[
         "API: an item's suggestions": [f"{api}/items/{item['external_id']}/suggestions/" for item in items],
         "API: 100 items": [f"{api}/items/?page={number % 2 + 1}" for number in range(REPEATS)],
         "Page: items": [f"{page}/?page={number % 5 + 1}" for number in range(REPEATS)],
+        "Page: untagged items": [f"{page}/?untagged=1"] * 10,
         "Page: search": [f"{page}/?q={word}" for word in words],
         "Page: an item": [f"{page}/items/{item['pk']}/" for item in items],
         "Page: tags": [f"{page}/tags/?q={name[:1]}" for name in names],
@@ -107,9 +121,13 @@ def _reads(items: list[Any], tags: list[Any], surveyed: bool) -> dict[str, list[
         "Page: completion": [f"{page}/completions/?tag={quote(tag['name'][:3])}" for tag in tags],
         "Page: playground": [f"{page}/playground/?tag={name}&tag={names[0]}" for name in names],
         "Page: models": [f"{page}/models/"] * 10,
+        "Page: reports": [f"{page}/reports/"] * 10,
+        "Page: a report": [f"{page}/reports/{pk}/" for pk in reports] * 10,
+        "API: a report": [f"{api}/reports/{pk}/" for pk in reports] * 10,
         "Page: survey": [f"{page}/survey/"] * 10,
         "Admin: items": ["/admin/catalog/item/"] * 10,
         "Admin: tags": ["/admin/catalog/tag/"] * 10,
+        "Admin: runs": ["/admin/recommender/run/"] * 10,
         "Admin: answers": ["/admin/survey/answer/"] * 10,
     }
     if surveyed:
@@ -121,20 +139,32 @@ def _reads(items: list[Any], tags: list[Any], surveyed: bool) -> dict[str, list[
             "API: disagreement": [f"{api}/disagreement/"] * 5,
             "Page: explore": [f"{page}/explore/?step={item['pk']}.l{tags[0]['pk']}" for item in items],
             "Page: disagreement": [f"{page}/disagreement/"] * 5,
-            "Page: reports": [f"{page}/reports/"] * 5,
+            "Page: tag labels": [f"{page}/survey/labels/"] * 10,
         }
     return reads
 
 
-def _writes(site: Site, items: list[Any], tags: list[Any]) -> None:
+def _writes(site: Site, items: list[Any], tags: list[Any], surveyed: bool) -> None:
     def post(path: str, body: Any) -> None:
         site.call(f"c/{path}/", body).raise_for_status()
 
     batch = {"queries": [{"item": item["external_id"]} for item in items[:200]]}
     latency("API: a batch of 200", lambda _: post("suggest/batch", batch), range(10))
+    if surveyed:
+        pairs = {"pairs": [{"item": item["external_id"], "tag": tags[0]["name"]} for item in items[:200]]}
+        latency("API: relevance of 200 pairs", lambda _: post("relevance", pairs), range(10))
+    names = [tag["name"] for tag in tags[:5]]
+    new = [{"items": [{"id": f"new-{at}-{n}", "tags": names} for n in range(200)]} for at in range(10)]
+    latency("API: write 200 items", lambda body: post("items", body), new)
     verdict = {"tag": tags[0]["name"], "accepted": True}
     latency(
         "API: accept", lambda item: post(f"items/{item['external_id']}/feedback", verdict), items[:REPEATS]
     )
     rater = Rater(site.url + open_study(site, "c", REPEATS + 1))
     latency("Page: saving an answer", rater.answer, [3] * REPEATS)
+
+
+def _queued_run(site: Site) -> None:
+    site.start("worker")
+    site.ended(site.train("c", "popular"))  # until the worker is up
+    row("API: train linear on a worker", f"{timed(lambda: site.ended(site.train('c', 'linear')))[0]:.1f} s")

@@ -1,7 +1,7 @@
 """What users stored must keep opening.
 
-Each folder in `stored/` holds a tiny made-up site as one release left it: its database, its files, its export,
-and what it answered. If a change fails here, migrate or read the older form; never write a folder anew.
+Each folder in `stored/` holds a tiny made-up site as one release left it: its database, files and export, and
+what it answered. If a change fails here, migrate or read the older form; never write a folder anew.
 """
 
 import csv
