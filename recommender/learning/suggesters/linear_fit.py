@@ -44,13 +44,16 @@ class Cooccurrence:
         # An item with no tags is no random thinning of a tagged one, so it gets a regression of its own.
         cold = _inverse(gram[count:, count:].copy()) @ gram[count:, :count]
         progress.step(0.1, "Solving for the most used tags")
-        warm = _regress_on_the_rest(gram, count)
+        # The tags explain what the autotags have left, and the autotags' weights give way to theirs.
+        between_tags = _regress_on_the_rest(gram[:count, :count] - gram[:count, count:] @ cold)
+        warm = cold - cold @ between_tags
+        between_tags /= keep
         tail_ridge = ridge / keep
         tag_tail = self._tail(self.tags, self.head_tags, tail_ridge, progress.part(0.6, 0.8))
         autotag_tail = self._tail(self.autotags, self.head_autotags, tail_ridge, progress.part(0.8, 1))
         return Linear(
-            _weights(self.head_tags, [warm[:count] / keep], tag_tail * TAIL_FROM_TAG),
-            _weights(self.head_autotags, [cold[:-1], warm[count:-1]], autotag_tail * TAIL_FROM_AUTOTAG),
+            _weights(self.head_tags, [between_tags], tag_tail * TAIL_FROM_TAG),
+            _weights(self.head_autotags, [cold[:-1], warm[:-1]], autotag_tail * TAIL_FROM_AUTOTAG),
             self.head_tags,
             np.stack([cold[-1], warm[-1]]),
             max(1, keep * self.tags.nnz / self.tags.shape[0]),
@@ -95,13 +98,13 @@ def _weights(head: np.ndarray, cold_and_warm: list[np.ndarray], sparse: csr_arra
     return Weights(dense, rows, sparse)
 
 
-def _regress_on_the_rest(gram: np.ndarray, count: int) -> np.ndarray:
-    """The weights of all inputs for each of the first `count`, whose weight on itself is held at zero.
+def _regress_on_the_rest(gram: np.ndarray) -> np.ndarray:
+    """The weights of all inputs for each of them, with its weight on itself held at zero.
 
     These regressions are the columns of one inverse (EASE, Steck 2019). Overwrites `gram`.
     """
-    inverse = _inverse(gram)
-    weights = inverse[:, :count] / -inverse.diagonal()[:count]
+    weights = _inverse(gram)
+    weights /= -weights.diagonal()
     np.fill_diagonal(weights, 0)
     return weights
 
