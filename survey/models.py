@@ -126,6 +126,11 @@ class Rater(models.Model):
 class Sitting(models.Model):
     """A rater's way through a study. Its browser holds a secret; the rater's id alone opens nothing."""
 
+    class State(models.TextChoices):
+        UNFINISHED = "unfinished"
+        FINISHED = "finished"
+        WITHDREW = "withdrew"
+
     study = models.ForeignKey(Study, models.CASCADE, "sittings", db_index=False)
     rater = models.ForeignKey(Rater, models.CASCADE, "sittings")
     digest = models.CharField(max_length=64, editable=False)  # of the secret
@@ -140,6 +145,12 @@ class Sitting(models.Model):
 
     def __str__(self) -> str:
         return f"{self.rater} in {self.study}"
+
+    @property
+    def state(self) -> State:
+        if self.withdrawn:
+            return self.State.WITHDREW
+        return self.State.FINISHED if self.finished else self.State.UNFINISHED
 
     @property
     def completion_code(self) -> str:

@@ -10,6 +10,7 @@ import numpy as np
 
 CONFIDENCE = 0.99  # as in the paper
 FEWEST_FOR_JACKKNIFE = 10
+LEAST_REACH = 1e-9  # of an interval: a sample with no variation at all would claim certainty
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,8 @@ def half_width(values: np.ndarray) -> float | None:
     """Of the interval around their mean."""
     if len(values) < 2:
         return None
-    return critical_value(len(values) - 1) * float(values.std(ddof=1)) / math.sqrt(len(values))
+    reach = critical_value(len(values) - 1) * float(values.std(ddof=1)) / math.sqrt(len(values))
+    return reach if reach > LEAST_REACH else None
 
 
 def welch_test(first: np.ndarray, second: np.ndarray) -> tuple[float, float] | None:
@@ -92,9 +94,8 @@ def cohens_kappa(table: np.ndarray) -> Estimate:
 
 
 def _coefficient(value: float, reach: float) -> Estimate:
-    # A sample with no variation at all would claim certainty.
     return (
         Estimate(value, max(-1.0, value - reach), min(1.0, value + reach))
-        if reach > 1e-9
+        if reach > LEAST_REACH
         else Estimate(value)
     )

@@ -12,6 +12,7 @@ class TagLabelAdmin(admin.ModelAdmin):
     list_select_related = ["tag"]
     list_filter = ["tag__collection", "kind", "judge"]
     search_fields = ["tag__name"]
+    ordering = ["tag__key", "judge"]
     readonly_fields = ["tag", "judge"]
 
     def has_add_permission(self, request: HttpRequest) -> bool:

@@ -11,6 +11,7 @@ from django.utils.html import format_html
 
 from survey import joining
 from survey.models import NOT_SURE, Answer, Rater, Role, Sitting
+from survey.progress import in_state
 from tagsite.admin_pages import admin_page
 from tagsite.downloads import csv_download
 
@@ -91,7 +92,7 @@ class WithQuality(NoAddingOrDeleting):
 
 @admin.register(Rater)
 class RaterAdmin(WithQuality):
-    list_display = ["__str__", "counts", *QUALITY_COLUMNS, "collection"]
+    list_display = ["__str__", "included", *QUALITY_COLUMNS, "collection"]
     list_select_related = ["collection"]
     list_filter = ["collection", "excluded", "simulated", "has_withdrawn"]
     search_fields = ["external_id", "user__username"]
@@ -107,8 +108,19 @@ class RaterAdmin(WithQuality):
         obj.save(update_fields=["excluded"])
 
     @admin.display(boolean=True, ordering="-excluded")
-    def counts(self, rater: Rater) -> bool:
+    def included(self, rater: Rater) -> bool:
         return not rater.excluded
+
+
+class StateFilter(admin.SimpleListFilter):
+    title = parameter_name = "state"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> Any:
+        return Sitting.State.choices
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Sitting]) -> QuerySet[Sitting]:
+        state = str(self.value())
+        return queryset.filter(in_state(state)) if state in Sitting.State.values else queryset
 
 
 @admin.register(Sitting)
@@ -117,7 +129,7 @@ class SittingAdmin(WithQuality):
     actions = ["download", *WithQuality.actions]
     list_display_links = None
     list_select_related = ["rater", "study"]
-    list_filter = ["study", ("finished", admin.EmptyFieldListFilter)]
+    list_filter = ["study", StateFilter]
     search_fields = ["code", "rater__external_id"]
     readonly_fields = ["study", "rater", "code", "consented", "finished", "withdrawn"]
     exclude = ["picks"]
@@ -129,8 +141,7 @@ class SittingAdmin(WithQuality):
         joining.withdraw(one)
 
     def state(self, sitting: Sitting) -> str:
-        state = "Withdrew" if sitting.withdrawn else "Finished" if sitting.finished else "Unfinished"
-        return f"{state}, excluded" if sitting.rater.excluded else state
+        return sitting.state.label + (", excluded" if sitting.rater.excluded else "")
 
     @admin.action(description="Download as CSV", permissions=["view"])
     def download(self, request: HttpRequest, chosen: QuerySet[Sitting]) -> HttpResponseBase:
@@ -142,7 +153,7 @@ class SittingAdmin(WithQuality):
 
 @admin.register(Answer)
 class AnswerAdmin(NoAddingOrDeleting):
-    list_display = ["item", "tag", "given", "rater", "role", "expected", "study", "seconds", "answered"]
+    list_display = ["about", "tag", "given", "rater", "role", "expected", "study", "seconds", "answered"]
     list_select_related = ["item", "tag", "rater", "study"]
     list_filter = ["rater__collection", "study", "role"]
     sortable_by = ()
@@ -150,6 +161,11 @@ class AnswerAdmin(NoAddingOrDeleting):
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
+
+    @admin.display(description="Item")
+    def about(self, answer: Answer) -> str:
+        """As text, which wraps. A related row does not, and a long title would hide the scores."""
+        return str(answer.item)
 
     @admin.display(description="Score")
     def given(self, answer: Answer) -> str:

@@ -11,13 +11,14 @@ from catalog.formats.columns import listed
 from catalog.records.lookups import tag_pks
 from survey.admin.study_form import StudyForm
 from survey.models import Answer, Study
+from survey.progress import with_progress
 from tagsite.admin_pages import BriefDeletion
 
 
 @admin.register(Study)
 class StudyAdmin(BriefDeletion):
     form = StudyForm
-    list_display = ["title", "collection", "status", "joined"]
+    list_display = ["title", "collection", "status", "joined", "finished"]
     list_select_related = ["collection"]
     list_filter = ["collection", "status"]
     search_fields = ["name", "title"]
@@ -47,7 +48,7 @@ class StudyAdmin(BriefDeletion):
         return {} if obj else {"name": ["title"]}
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Study]:
-        return super().get_queryset(request).annotate(joined=Count("sittings"))
+        return with_progress(super().get_queryset(request))
 
     def get_object(self, request: HttpRequest, object_id: str, from_field: Any = None) -> Any:
         study = super().get_object(request, object_id, from_field)
@@ -83,6 +84,10 @@ class StudyAdmin(BriefDeletion):
     def joined(self, study: Any) -> int:
         return study.joined
 
+    @admin.display(ordering="finished")
+    def finished(self, study: Any) -> int:
+        return study.finished
+
     def link(self, study: Any) -> str:
         return format_html(
             '<a href="{0}">{0}</a><br>For Prolific: <code>{0}?{1}={2}</code>',
@@ -91,15 +96,14 @@ class StudyAdmin(BriefDeletion):
             "{{%PROLIFIC_PID%}}",
         )
 
-    def progress(self, study: Study) -> str:
-        sittings = study.sittings.aggregate(all=Count("*"), done=Count("finished"), left=Count("withdrawn"))
+    def progress(self, study: Any) -> str:
         counted = Answer.objects.counted(study.collection).filter(study=study)
         pairs = counted.scored().values("item", "tag").annotate(scores=Count("*"))
         return format_html(
             '<p><a href="{}">Joined</a>: {}. Finished: {}. Withdrew: {}.<br>'
             '<a href="{}">Answers that count</a>: {}{}. Pairs with all their raters: {} of {}.</p>',
             reverse("admin:survey_sitting_changelist", query={"study__id__exact": study.pk}),
-            *(f"{count:,}" for count in sittings.values()),
+            *(f"{count:,}" for count in (study.joined, study.finished, study.withdrew)),
             reverse("disagreement", args=[study.collection.name], query={"study": study.name}),
             f"{counted.count():,}",
             " (simulated)" if counted.simulated().exists() else "",

@@ -30,7 +30,7 @@ def charts(report: Disagreement) -> dict[str, Chart]:
         for kind, one in report.by_kind.items()
         if one.mean_sd is not None
     ]
-    if kinds:
+    if len(kinds) > 1:  # one alone would have no legend to say which it is
         found["kinds"] = ("Subjective and objective tags", DEVIATION, "% of the kind’s pairs", kinds)
     return {
         name: Chart(title, x_label + note, y_label, series, bars=True)

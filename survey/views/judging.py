@@ -1,5 +1,6 @@
 """Editors judge tags subjective or objective, and settle their differences."""
 
+from bisect import bisect_left
 from typing import Literal
 
 from django.contrib import messages
@@ -17,14 +18,16 @@ from survey.labels import Labels, judge_agreements, kind_of, labels_by_tag
 from survey.models import Answer, Study, TagKind, TagLabel
 from survey.records.labels import LabelRecord, export_labels
 from survey.views.access import Key
-from tagsite.api.paging import requested_page
 from tagsite.downloads import csv_download
 
-LISTS = {"open": "To label", "differences": "Differences", "done": "Labelled by you"}
+LISTS = {"open": "To label", "done": "Labelled by you", "differences": "Differences", "settled": "Settled"}
+TAGS_A_PAGE = 50
 
 
 class Listing(BaseModel):
-    show: Literal["open", "differences", "done"] = "open"
+    show: Literal["open", "done", "differences", "settled"] = "open"
+    # A tag's key and not a page's number, since saving a page takes its tags off the list.
+    start: str = ""
 
 
 class Verdicts(BaseModel):
@@ -34,8 +37,8 @@ class Verdicts(BaseModel):
 @require_http_methods(["GET", "POST"])
 @for_editors
 def tag_labels(request: HttpRequest, collection: Collection) -> HttpResponse:
-    show, own_name = Listing.model_validate(request.GET.dict()).show, request.user.get_username()
-    judge = TagLabel.SETTLED if show == "differences" else own_name
+    listing, own_name = Listing.model_validate(request.GET.dict()), request.user.get_username()
+    judge = TagLabel.SETTLED if listing.show in ("differences", "settled") else own_name
     if request.method == "POST":
         given = {name[4:]: kind for name, kind in request.POST.dict().items() if name.startswith("tag-")}
         if saved := _store(collection, judge, Verdicts.model_validate({"kinds": given}).kinds):
@@ -43,25 +46,25 @@ def tag_labels(request: HttpRequest, collection: Collection) -> HttpResponse:
         return redirect(request.get_full_path())
 
     labels = labels_by_tag(collection)
-    tags = list(_surveyed(collection).order_by("key").values_list("pk", "name"))
-    # A judge sees what others said only on the page for settling, so that their own labels are independent.
-    differences = [tag for tag in tags if len(set(labels.get(tag[0], {}).values())) > 1]
-    lists = {
-        "open": [tag for tag in tags if own_name not in labels.get(tag[0], {})],
-        "differences": sorted(differences, key=lambda tag: TagLabel.SETTLED in labels[tag[0]]),
-        "done": [tag for tag in tags if own_name in labels.get(tag[0], {})],
-    }
-    page = requested_page(request, lists[show])
-    if lists[show] and not page.rows:  # labelling shortens the list
-        return redirect(f"{request.path}?show={show}")
+    lists: dict[str, list[tuple[str, int, str]]] = {name: [] for name in LISTS}
+    for tag in sorted(_surveyed(collection).values_list("key", "pk", "name")):
+        for name in _lists_of(labels.get(tag[1], {}), own_name):
+            lists[name].append(tag)
+    tags = lists[listing.show]
+    first = bisect_left(tags, (listing.start,))
+    if tags and first == len(tags):  # the last page is labelled, and some before it are not
+        return redirect(f"{request.path}?show={listing.show}")
+    end = first + TAGS_A_PAGE
     kinds = [kind_of(given) for given in labels.values()]
     context = {
         "collection": collection,
         "tab": "studies",
-        "show": show,
+        "show": listing.show,
+        "settling": judge == TagLabel.SETTLED,
         "lists": [(name, label, len(lists[name])) for name, label in LISTS.items()],
-        "page": page,
-        "rows": [_row(key, name, labels.get(key, {}), judge) for key, name in page.rows],
+        "back": tags[max(0, first - TAGS_A_PAGE)][0] if first else None,
+        "more": tags[end][0] if end < len(tags) else None,
+        "rows": [_row(key, name, labels.get(key, {}), judge) for _, key, name in tags[first:end]],
         "kinds": TagKind.values,
         "totals": {kind or "unsettled": kinds.count(kind) for kind in [*TagKind.values, None]},
         "agreements": judge_agreements(labels),
@@ -70,7 +73,15 @@ def tag_labels(request: HttpRequest, collection: Collection) -> HttpResponse:
     return render(request, "survey/labels.html", context)
 
 
+def _lists_of(labels: Labels, own_name: str) -> list[str]:
+    names = ["done" if own_name in labels else "open"]
+    if len(set(labels.values())) > 1:
+        names.append("settled" if TagLabel.SETTLED in labels else "differences")
+    return names
+
+
 def _row(key: int, name: str, labels: Labels, judge: str) -> dict[str, object]:
+    # A judge sees what others said only when settling, so that their own labels are independent.
     others = sorted(label for label in labels.items() if judge == TagLabel.SETTLED != label[0])
     return {"key": key, "name": name, "chosen": labels.get(judge), "others": others}
 

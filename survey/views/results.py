@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.views.decorators.http import require_GET
@@ -13,6 +12,7 @@ from survey.disagreement import pictures, wording
 from survey.disagreement.raters import rater_figures, sorted_raters
 from survey.disagreement.report import disagreement, selected_table
 from survey.models import Answer, Study
+from survey.progress import with_progress
 from survey.records.answers import SOURCES, answer_rows
 from survey.selection import Selection
 from tagsite.api.paging import requested_page
@@ -32,10 +32,7 @@ def studies(request: HttpRequest, collection: Collection) -> HttpResponse:
         "has_answers": Answer.objects.of(collection).exists(),
     }
     if request.user.is_staff:
-        context["studies"] = collection.studies.order_by("-pk").annotate(
-            joined=Count("sittings", filter=Q(sittings__withdrawn=None)),
-            finished=Count("sittings__finished", filter=Q(sittings__withdrawn=None)),
-        )
+        context["studies"] = with_progress(collection.studies.order_by("-pk"))
     return render(request, "survey/studies.html", context)
 
 

@@ -1,7 +1,9 @@
 import csv
 
 import pytest
+from django.utils.html import strip_tags
 
+from survey import joining
 from survey.models import Answer, Rater, Sitting, Study
 
 FORM = {
@@ -149,3 +151,18 @@ def test_sittings_download_with_what_it_takes_to_approve_them(admin, make_study,
     assert (row["study"], row["rater"], row["code"]) == ("pilot", "participant-abc", sitting.code)
     assert (row["answer_count"], row["failed_count"], row["withdrawn"]) == ("5", "1", "")
     assert row["finished"]
+
+
+def test_every_page_counts_sittings_alike(admin, make_study, visit):
+    study = make_study(raters_per_pair=9)
+    visit(study)
+    for _ in range(3):
+        visit(study).answer_all(lambda question: 3)
+    joining.withdraw(study.sittings.latest("pk"))
+    for address in ("/collections/films/survey/", f"/admin/survey/study/{study.pk}/change/"):
+        assert "Joined: 4. Finished: 2. Withdrew: 1." in strip_tags(admin.get(address).text)
+    (row,) = admin.get("/admin/survey/study/").context["cl"].result_list
+    assert (row.joined, row.finished) == (4, 2)
+    for state, count in [("unfinished", 1), ("finished", 2), ("withdrew", 1)]:
+        rows = admin.get("/admin/survey/sitting/", {"state": state}).context["cl"].result_list
+        assert [sitting.state for sitting in rows] == [state] * count

@@ -65,6 +65,7 @@ def test_two_raters_go_from_link_to_finish_and_show_in_the_statistics(open_page,
     phone.get_by_label("Search by title").fill("film b")
     button(phone, "Search").tap()
     phone.wait_for_url("**q=film*")
+    expect(phone.get_by_label("Film B")).to_be_focused()
     phone.get_by_label("Film B").tap()
     button(phone, "Start rating").tap()
     for number, words in enumerate(["Moderately", "Moderately", "Not sure"], 1):
@@ -78,7 +79,7 @@ def test_two_raters_go_from_link_to_finish_and_show_in_the_statistics(open_page,
     figures = open_page("/collections/films/disagreement/", staff).locator(".headlines")
     expect(figures).to_contain_text("Answers61 “not sure”")
     expect(figures).to_contain_text("2 with more than one score")
-    expect(figures).to_contain_text("1.414 ± 0.000")
+    expect(figures).to_contain_text("Mean standard deviation1.414")
 
 
 @pytest.mark.slow

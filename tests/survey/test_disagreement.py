@@ -190,3 +190,11 @@ def test_a_filter_that_leaves_nothing_says_so(answered, study, signed_in, viewer
 def test_the_command_shows_the_figure_that_it_ranks_by(answered):
     pair = run("--json")["most_disputed_pairs"][0]
     assert re.search(rf"{pair['adjusted_sd']:.2f} +2.00 +3 .*funny", run())
+
+
+def test_the_chart_of_kinds_is_drawn_only_when_it_has_both(answered, collection, signed_in, staff):
+    for name, kind in [("funny", "subjective"), ("dogs", "objective")]:
+        collection.tags.named(name).labels.create(judge="a", kind=kind)
+    client, title = signed_in(staff), "SVG of Subjective and objective tags"
+    assert title in client.get(PAGE).text
+    assert title not in client.get(PAGE, {"tag": "funny"}).text

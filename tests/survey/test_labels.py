@@ -1,3 +1,8 @@
+import html
+import re
+
+import pytest
+
 from catalog import tags
 from survey.labels import tag_kinds
 from survey.models import TagLabel
@@ -27,8 +32,12 @@ def test_two_judges_label_apart_and_then_settle(study, collection, signed_in, ed
     assert "slow" not in kinds(collection)
 
     assert "editor: subjective" in client.get(PAGE, {"show": "differences"}).text
-    assert label(client, collection, "differences", slow="objective").context["agreements"] == [agreement]
+    page = label(client, collection, "differences", slow="objective")
+    assert page.context["agreements"] == [agreement]
+    assert "Differences (0)" in page.text and "Settled (1)" in page.text
     assert kinds(collection)["slow"] == "objective"
+    label(client, collection, "settled", slow="subjective")
+    assert kinds(collection)["slow"] == "subjective"
 
 
 def test_a_judge_can_change_a_label(study, collection, signed_in, editor):
@@ -46,9 +55,27 @@ def test_only_editors_judge_and_only_their_collections_tags(study, collection, s
     assert not TagLabel.objects.exists()
 
 
-def test_turning_the_page_saves_and_never_ends_on_an_empty_one(study, collection, signed_in, editor):
-    study.tags.add(*(tags.get_or_create(collection, f"z{number}") for number in range(45)))
+@pytest.mark.parametrize("show", ["open", "differences"])
+@pytest.mark.parametrize("labelled", [1, 50])
+def test_turning_the_page_saves_it_and_skips_no_tag(collection, signed_in, editor, show, labelled):
+    names = [f"tag & {number:03}" for number in range(120)]
+    for name in names:
+        for judge, kind in [("a", "subjective"), ("b", "objective")]:
+            tags.get_or_create(collection, name).labels.create(judge=judge, kind=kind)
     client = signed_in(editor)
-    assert 'formaction="?page=2"' in client.get(PAGE).text
-    page = label(client, collection, "open&page=2", funny="subjective")
-    assert "Saved 1 label." in page.text and len(page.context["rows"]) == 50
+
+    def press(button, page, names):
+        address = html.unescape(re.search(f'formaction="([^"]*)">{button}', page.text)[1])
+        fields = {f"tag-{collection.tags.named(name).pk}": "objective" for name in names}
+        return client.post(PAGE + address, fields, follow=True)
+
+    page = press("More", client.get(PAGE, {"show": show}), names[:labelled])
+    assert f"Saved {labelled} label" in page.text
+    assert [row["name"] for row in page.context["rows"]] == names[50:100]
+    page = press("← Back", press("More", page, []), names[100:])
+    assert [row["name"] for row in page.context["rows"]] == names[50:100]
+
+
+def test_labelling_the_last_page_leads_to_what_is_left(study, collection, signed_in, editor):
+    page = label(signed_in(editor), collection, "open&start=violent", violent="objective")
+    assert len(page.context["rows"]) == 5

@@ -63,3 +63,7 @@ def test_the_t_test_and_the_interval_equal_scipys():
     assert statistics.half_width(first) == pytest.approx((interval.high - interval.low) / 2)
     assert statistics.welch_test(np.ones(5), np.zeros(5)) is None
     assert statistics.half_width(first[:1]) is None
+
+
+def test_equal_values_give_no_interval():
+    assert statistics.half_width(np.full(3, 2**0.5)) is None
