@@ -42,8 +42,9 @@ def csv_rows(report: Report) -> Iterator[list[Any]]:
                     yield [table.title, name.text, column, value, cell.low, cell.high]
         for plot in section.plots:
             for line in plot.series:
-                for x, y in zip(line.xs, line.ys, strict=True):
-                    yield [plot.title, line.name, x, y, "", ""]
+                for at, (x, y) in enumerate(zip(line.xs, line.ys, strict=True)):
+                    ends = [y - line.errors[at], y + line.errors[at]] if line.errors else ["", ""]
+                    yield [plot.title, line.name, x, y, *ends]
     for what, text in record_rows(report):
         yield ["Record", what, "", text, "", ""]
 

@@ -72,6 +72,7 @@ def plan(run: Run, snapshot: RelevanceSnapshot, options: ReportOptions, progress
             entry_of(variant.model).queue,
         )
         for variant, params in variants
+        if variant.without not in features.absent  # its worth would be noise alone
         for fold in range(options.folds)
     ]
 

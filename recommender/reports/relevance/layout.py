@@ -103,7 +103,7 @@ def _errors(figures: Figures, models: Figures) -> Section:
             Plot(
                 title="Mean absolute error",
                 x_label="Model (+ is given the rater)" if personal else "Model",
-                y_label="MAE",
+                y_label="MAE, with 99% intervals",
                 series=[bars],
                 bars=True,
             )
@@ -120,10 +120,14 @@ def _tests(figures: Figures) -> Section | None:
         return None
     return Section(
         title="Paired tests",
-        text="Paired t-tests over the folds."
-        + (f" P-values have Bonferroni’s correction for {len(rows)} tests." if len(rows) > 1 else ""),
+        text="Paired t-tests over the folds." + _correction(len(rows)),
         tables=[table("Leads in MAE, with 99% intervals", ["Models", "Lead", "p-value"], rows)],
     )
+
+
+def _correction(tests: int) -> str:
+    words = f" P-values have Bonferroni’s correction for {tests} tests, and the intervals have none."
+    return words if tests > 1 else ""
 
 
 def _groups(figures: Figures, models: Figures) -> Section:
@@ -186,7 +190,7 @@ def _splits(models: Figures) -> Section | None:
     ]
     return Section(
         title="Pairs and items that nobody rated",
-        text="In folds by answer, other raters' answers to a test pair may be in training. Folds by pair "
+        text="In folds by answer, other raters’ answers to a test pair may be in training. Folds by pair "
         "keep all of them out, and folds by item all the answers about the item.",
         tables=[table("Error by kind of fold, with 99% intervals", header, rows, best=min)],
     )
@@ -203,7 +207,7 @@ def _ablations(figures: Figures) -> Section | None:
     return Section(
         title="What each group of features is worth",
         text="The rise in MAE when a model trains without the group, in the same folds by answer. Groups "
-        "overlap, so one that the others can stand in for shows little worth.",
+        "overlap, so one that the others can stand in for shows little worth." + _correction(len(rows)),
         tables=[table("Worth of features, with 99% intervals", ["Model", "MAE", "Rise", "p-value"], rows)],
     )
 
@@ -219,7 +223,7 @@ def _leak_check(figures: Figures) -> Section | None:
     return Section(
         title="Leak check",
         text="With the scores shuffled among the answers there is nothing to learn. A model whose error is "
-        "then significantly below the best constant's has seen its test answers.",
+        "then significantly below the best constant’s has seen its test answers.",
         tables=[
             table(
                 "Error above the best constant's, on shuffled answers",

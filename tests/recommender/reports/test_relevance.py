@@ -5,7 +5,10 @@ import pytest
 from django.core.management import CommandError
 
 from recommender.learning.evaluation.rating import Folds
+from recommender.reports.document import Report
+from recommender.reports.exports import csv_rows
 from survey.models import Answer
+from tests.recommender.reports.conftest import Memory
 
 
 def test_the_papers_table_with_its_tests_and_breakdowns(surveyed, command):
@@ -40,6 +43,19 @@ def test_full_adds_other_folds_and_the_worth_of_features(surveyed, memory, comma
     assert not command("evaluate films memory --full --folds 2 --set by_tag=false --json")["figures"][
         "ablations"
     ]
+
+
+def test_evidence_that_the_collection_lacks_gets_no_worth(surveyed, memory, command, monkeypatch):
+    monkeypatch.setitem(Memory.ablations, "reviews", {"bias": 1})
+    figures = command("evaluate films vig memory --full --folds 2 --json")["figures"]
+    assert [one["without"] for one in figures["ablations"]] == ["tags"]
+
+
+def test_a_charts_rows_in_the_csv_keep_their_intervals(surveyed, command):
+    report = command("evaluate films average --folds 3 --json")
+    mae = report["figures"]["models"]["average"]["by_answer"]["mae"]
+    (row,) = (row for row in csv_rows(Report.model_validate(report)) if row[0] == "Mean absolute error")
+    assert row[3:] == pytest.approx([mae["value"], mae["low"], mae["high"]])
 
 
 def test_on_shuffled_answers_no_model_beats_the_best_constant(surveyed, memory, command):
