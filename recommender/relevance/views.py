@@ -54,6 +54,7 @@ def explorer(request: HttpRequest, collection: Collection) -> HttpResponse:
         text = request.GET.get("q", "")
         page = requested_page(request, search_items(collection, text), STARTERS_SHOWN)
         context = {"collection": collection, "engine": engine, "text": text, "page": page, "files": FILES}
+        context["pairs"] = len(engine.item_ids) * len(engine.genome_tags)
         return render(request, "recommender/genome/start.html", context)
     *earlier, step = read_steps(collection, request.GET.getlist("step"))
     typed = request.GET.get("tag", "").strip()

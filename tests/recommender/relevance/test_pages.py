@@ -114,3 +114,9 @@ def test_a_typed_wish_may_say_its_own_direction(collection, trained, get, typed,
     collection.tags.create(name="less is more")
     page = get(f"{URL}explore/", {"step": trained["Mob 1"].pk, "tag": typed, "want": want}, follow=True)
     assert [str(critique) for critique, *_ in page.context["wishes"]] == wishes
+
+
+def test_one_wish_that_nothing_meets_is_named_and_can_be_dropped(collection, trained, get):
+    start, tag = f"?step={trained['Mob 1'].pk}", collection.tags.create(name="unused")
+    page = get(f"{URL}explore/{start}.m{tag.pk}").text
+    assert f'towards “more unused”. <a href="{start}">Drop that wish</a>' in page
