@@ -26,6 +26,7 @@ QUALITY = {
     "mean_seconds": Avg("seconds"),
 }
 QUALITY_COLUMNS = ["answers_given", "checks_failed", "gap_on_repeats", "seconds_an_answer"]
+NOT_MEASURED = "-"  # on a rater's page, None would read as “Failed checks: None”
 
 
 class NoAddingOrDeleting(admin.ModelAdmin):
@@ -59,16 +60,16 @@ class WithQuality(NoAddingOrDeleting):
         return format_html('<a href="{}">{}</a>', address, one.answer_count or 0)
 
     @admin.display(description="Failed checks", ordering="failed_count")
-    def checks_failed(self, one: Any) -> str | None:
-        return f"{one.failed_count} of {one.check_count}" if one.check_count else None
+    def checks_failed(self, one: Any) -> str:
+        return f"{one.failed_count} of {one.check_count}" if one.check_count else NOT_MEASURED
 
     @admin.display(description="Repeat gap", ordering="repeat_gap")
-    def gap_on_repeats(self, one: Any) -> str | None:
-        return f"{one.repeat_gap:.2f} over {one.repeat_count}" if one.repeat_count else None
+    def gap_on_repeats(self, one: Any) -> str:
+        return f"{one.repeat_gap:.2f} over {one.repeat_count}" if one.repeat_count else NOT_MEASURED
 
     @admin.display(description="Seconds", ordering="mean_seconds")
-    def seconds_an_answer(self, one: Any) -> str | None:
-        return None if one.mean_seconds is None else f"{one.mean_seconds:.1f}"
+    def seconds_an_answer(self, one: Any) -> str:
+        return NOT_MEASURED if one.mean_seconds is None else f"{one.mean_seconds:.1f}"
 
     @admin.action(description="Exclude from statistics and training", permissions=["change"])
     def exclude_raters(self, request: HttpRequest, chosen: QuerySet[Any]) -> None:
@@ -153,7 +154,7 @@ class SittingAdmin(WithQuality):
 
 @admin.register(Answer)
 class AnswerAdmin(NoAddingOrDeleting):
-    list_display = ["about", "tag", "given", "rater", "role", "expected", "study", "seconds", "answered"]
+    list_display = ["about", "given", "tag", "rater", "role", "expected", "study", "seconds", "answered"]
     list_select_related = ["item", "tag", "rater", "study"]
     list_filter = ["rater__collection", "study", "role"]
     sortable_by = ()

@@ -166,3 +166,9 @@ def test_every_page_counts_sittings_alike(admin, make_study, visit):
     for state, count in [("unfinished", 1), ("finished", 2), ("withdrew", 1)]:
         rows = admin.get("/admin/survey/sitting/", {"state": state}).context["cl"].result_list
         assert [sitting.state for sitting in rows] == [state] * count
+
+
+def test_a_rater_who_met_no_check_is_not_said_to_have_failed_none(admin, add_answers):
+    add_answers("a", "funny", [3])
+    page = strip_tags(admin.get(f"/admin/survey/rater/{Rater.objects.get().pk}/change/").text)
+    assert "Failed checks: - Repeat gap: - Seconds: -" in " ".join(page.split())

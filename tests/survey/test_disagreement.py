@@ -197,4 +197,6 @@ def test_the_chart_of_kinds_is_drawn_only_when_it_has_both(answered, collection,
         collection.tags.named(name).labels.create(judge="a", kind=kind)
     client, title = signed_in(staff), "SVG of Subjective and objective tags"
     assert title in client.get(PAGE).text
-    assert title not in client.get(PAGE, {"tag": "funny"}).text
+    assert "By kind of tag" not in client.get(PAGE, {"tag": "funny"}).text
+    collection.tags.named("dogs").labels.update(kind="subjective")
+    assert title not in client.get(PAGE).text
