@@ -22,6 +22,12 @@ class Preview:
     bad: BadRows = field(default_factory=BadRows)
     obstacle: str = ""
 
+    @property
+    def may_miss_tags(self) -> bool:
+        """A table of items in which no column is read as tags, and some column is not read at all."""
+        held = set(self.reading.columns.values())
+        return {"id", ""} <= held and "tags" not in held
+
 
 def preview(reading: Reading) -> Preview:
     found = Preview(reading)

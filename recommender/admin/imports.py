@@ -18,7 +18,6 @@ from catalog.importing.preview import Preview, preview
 from catalog.models import Collection
 from recommender.imports import uploads
 from recommender.imports.forms import ImportForm, UploadForm
-from recommender.imports.job import collection_called
 from recommender.models import Run
 from recommender.runs import queueing
 from recommender.runs.jobs import IMPORT
@@ -61,7 +60,8 @@ def look_over(request: HttpRequest) -> HttpResponse:
         previews = [preview(reading) for reading in readings[:FILES_NAMED]]
     obstacle = _obstacle(readings, previews, options)
     if is_valid and not obstacle and "start" in request.POST:
-        collection, _ = collection_called(form.cleaned_data["collection"])
+        chosen = form.cleaned_data["collection"]
+        collection, _ = Collection.objects.get_or_create(name=chosen.name, defaults={"title": chosen.title})
         spec = {"upload": key, "options": options.model_dump()}
         return redirect(queueing.send(queueing.create(collection, IMPORT, spec=spec)))
     names = [str(found.reading.file) for found in previews]

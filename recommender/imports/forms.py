@@ -4,6 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 from django import forms
+from django.utils.text import slugify
 
 from catalog.formats.base import Options, Reading
 from catalog.formats.cells import NEVER_SPLIT
@@ -42,7 +43,6 @@ class ImportForm(forms.Form):
 
     collection = forms.CharField(
         max_length=100,
-        validators=Collection._meta.get_field("name").validators,
         widget=forms.TextInput({"list": "collections", "autocomplete": "off"}),
         help_text="One that exists is added to. A new name makes a new, private collection.",
     )
@@ -65,6 +65,22 @@ class ImportForm(forms.Form):
                 for at, (column, field) in enumerate(reading.columns.items())
             ]
             self.separators[str(reading.file)] = self._add(f"separator-{number}", "Split tags at", SEPARATORS)
+
+    def clean_collection(self) -> Collection:
+        """Not yet saved if it is new. What cannot stand in an address, such as “My films”, is its title."""
+        typed = self.cleaned_data["collection"]
+        if found := Collection.objects.filter(name=typed).first():
+            return found
+        if len(titled := Collection.objects.filter(title=typed)) == 1:
+            return titled[0]
+        name_field = Collection._meta.get_field("name")
+        try:
+            return Collection(name=name_field.clean(typed, None))
+        except forms.ValidationError:
+            name = slugify(typed, allow_unicode=True) or typed
+        if Collection.objects.filter(name=name).exists():
+            raise forms.ValidationError(f"Type “{name}” to add to that collection, or choose another name.")
+        return Collection(name=name_field.clean(name, None), title=typed)
 
     def _add(self, name: str, label: str, choices: Any, initial: str = "") -> forms.BoundField:
         self.fields[name] = forms.ChoiceField(label=label, choices=choices, initial=initial, required=False)

@@ -51,7 +51,7 @@ def test_an_upload_is_previewed_corrected_imported_and_deleted(signed_in, staff,
 
     form = {"collection": "films", "column-0-0": "id", "column-0-1": "tags"}
     assert "<li>&lt;b&gt;a&lt;/b&gt;</li>" in client.post(address, form).text
-    misnamed = client.post(address, form | {"collection": "My films", "start": ""}).text
+    misnamed = client.post(address, form | {"collection": "???", "start": ""}).text
     assert misnamed.index("Use letters, digits") < misnamed.index("What each column holds")
     run_page = client.post(address, form | {"start": ""}).url
     assert execute(Run.objects.get().pk)
@@ -71,6 +71,35 @@ def test_the_preview_follows_each_correction(open_page, staff, tmp_path):
     expect(page.get_by_role("alert")).to_have_count(0)
     page.get_by_label("Worte").select_option("tags")
     expect(page.locator(".records li")).to_have_text(["a", "b"])
+
+
+def test_ticking_skip_bad_rows_clears_the_complaint_about_them(open_page, staff, tmp_path):
+    key = uploads.store([SimpleUploadedFile("i.jsonl", BAD.encode())])
+    page = open_page(f"{reverse('admin:import_preview')}?upload={key}", staff)
+    expect(page.get_by_role("alert")).to_contain_text("Some rows are bad")
+    page.get_by_label("Skip bad rows").check()
+    expect(page.get_by_role("alert")).to_have_count(0)
+
+
+@pytest.mark.parametrize(
+    ("header", "is_told"), [("id,title,Worte", True), ("id,tags,Worte", False), ("id,title,genre", False)]
+)
+def test_the_preview_says_when_the_tags_may_be_in_a_column_that_is_not_read(
+    signed_in, staff, header, is_told
+):
+    page = upload(signed_in(staff), "a.csv", f"{header}\n1,a,b\n")
+    assert ("No column is read as tags" in page.text) == is_told
+
+
+def test_a_collection_can_be_named_in_plain_words(signed_in, staff, collection):
+    client = signed_in(staff)
+    address = upload(client, "a.csv", "id,tags\n1,a\n").redirect_chain[-1][0]
+    for _ in range(2):
+        client.post(address, {"collection": "Film archive (1990s)", "start": "", "column-0-0": "id"})
+    made = Run.objects.get().collection
+    assert (made.name, made.title) == ("film-archive-1990s", "Film archive (1990s)")
+    assert "Type “films” to add" in client.post(address, {"collection": "Films!", "start": ""}).text
+    assert not collection.runs.exists()
 
 
 def test_a_failed_import_keeps_its_upload_to_be_corrected(collection):
