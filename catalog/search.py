@@ -2,7 +2,7 @@
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from catalog.models import Autotag, Collection, Item, ItemQuerySet, ItemTag, Tag, TagQuerySet
+from catalog.models import Application, Autotag, Collection, Item, ItemQuerySet, ItemTag, Tag, TagQuerySet
 from catalog.names import fold
 
 MOST_WORDS = 10
@@ -26,8 +26,10 @@ def search_items(collection: Collection, text: str = "", tag: Tag | None = None)
     return (items.filter(user_tags__tag=tag) if tag else items).popular_first()
 
 
-def untagged(items: ItemQuerySet) -> ItemQuerySet:
-    return items.filter(~Exists(ItemTag.objects.filter(item=OuterRef("pk"), tag__blocked=False)))
+def untagged(items: ItemQuerySet, or_tagged_by: str = "") -> ItemQuerySet:
+    bare = ~Exists(ItemTag.objects.filter(item=OuterRef("pk"), tag__blocked=False))
+    theirs = Exists(Application.objects.filter(item=OuterRef("pk"), tagger=or_tagged_by))
+    return items.filter(bare | theirs if or_tagged_by else bare)
 
 
 def search_tags(collection: Collection, text: str = "") -> TagQuerySet:

@@ -42,9 +42,9 @@ def items(request: HttpRequest, collection: Collection) -> HttpResponse:
     return render(request, "catalog/items.html", context)
 
 
-def _listed(request: HttpRequest, collection: Collection) -> ItemQuerySet:
+def _listed(request: HttpRequest, collection: Collection, or_tagged_by: str = "") -> ItemQuerySet:
     found = search_items(collection, request.GET.get("q", ""))
-    return untagged(found) if request.GET.get("untagged") else found
+    return untagged(found, or_tagged_by) if request.GET.get("untagged") else found
 
 
 def _listing(request: HttpRequest) -> str:
@@ -56,15 +56,24 @@ def _listing(request: HttpRequest) -> str:
 @require_GET
 @for_viewers
 def download_items(request: HttpRequest, collection: Collection) -> HttpResponseBase:
-    def rows() -> Iterator[list[Any]]:
-        for batch in collection.items.in_batches():
-            carried = tags_of([one.pk for one in batch])
-            for one in batch:
-                for name, count in carried[one.pk].items() or [("", "")]:
-                    yield [one.external_id, one.title, name, count]
-
+    if request.GET.get("rows") == "items":
+        mark = " | " if collection.tags.in_use().filter(name__contains=";").exists() else "; "
+        joined = ([one.external_id, one.title, mark.join(tags)] for one, tags in _with_tags(collection))
+        # Not "tags", which an import would split unasked, even inside a tag that has a bar.
+        return csv_download(f"{collection.name}-items.csv", ["item", "title", "all tags"], joined)
+    rows = (
+        [one.external_id, one.title, name, count]
+        for one, tags in _with_tags(collection)
+        for name, count in tags.items() or [("", "")]
+    )
     # Not "count", to which an import would add the known taggers a second time.
-    return csv_download(f"{collection.name}-tags.csv", ["item", "title", "tag", "times applied"], rows())
+    return csv_download(f"{collection.name}-tags.csv", ["item", "title", "tag", "times applied"], rows)
+
+
+def _with_tags(collection: Collection) -> Iterator[tuple[Item, dict[str, int]]]:
+    for batch in collection.items.in_batches():
+        carried = tags_of([one.pk for one in batch])
+        yield from ((one, carried[one.pk]) for one in batch)
 
 
 @require_GET
@@ -98,7 +107,9 @@ def _item_context(request: HttpRequest, item: Item) -> dict[str, Any]:
 @for_viewers
 def neighbour(request: HttpRequest, collection: Collection, item: int, forward: bool) -> HttpResponse:
     current = get_object_or_404(collection.items, pk=item)
-    found = _listed(request, collection).beside(current, forward)
+    # The way back leads through items that have just left the list of untagged ones.
+    reviewer = "" if forward else request.user.get_username()
+    found = _listed(request, collection, reviewer).beside(current, forward)
     if not found:
         messages.info(request, f"This is the {'last' if forward else 'first'} item of the list.")
     return redirect((found or current).get_absolute_url() + _listing(request))

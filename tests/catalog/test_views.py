@@ -1,6 +1,7 @@
 import csv
 import io
 
+import pytest
 from django.urls import reverse
 from playwright.sync_api import expect
 
@@ -21,6 +22,14 @@ def test_next_and_previous_walk_the_items_in_list_order(signed_in, viewer, add_i
     ]
 
 
+def test_previous_leads_back_to_an_untagged_item_that_one_has_just_tagged(signed_in, editor, add_item):
+    _, reviewed, others, current = (add_item(n) for n in range(4))
+    add_tag(reviewed, "a slip", "editor")
+    add_tag(others, "sea", "someone")
+    reply = signed_in(editor).get(reverse("previous-item", args=["films", current.pk]), {"untagged": "on"})
+    assert reply.url == f"{reviewed.get_absolute_url()}?untagged=on"
+
+
 def test_tags_can_be_added_without_javascript(signed_in, editor, add_item):
     item = add_item(1)
     reply = signed_in(editor).post(
@@ -35,6 +44,15 @@ def test_the_download_has_every_item_and_no_formula(signed_in, viewer, add_item)
     add_item("2")
     text = signed_in(viewer).get(reverse("download-items", args=["films"])).getvalue().decode("utf-8-sig")
     assert list(csv.reader(io.StringIO(text)))[1:] == [["1", "'@SUM(A1)", "'=1+1", "1"], ["2", "", "", ""]]
+
+
+@pytest.mark.parametrize(("tag", "cell"), [("Beuys, J", "=1+1; Beuys, J"), ("a; b", "=1+1 | a; b")])
+def test_the_download_of_items_has_a_row_for_each(signed_in, viewer, add_item, tag, cell):
+    add_item("1", ["=1+1", tag], title="One")
+    add_item("2")
+    reply = signed_in(viewer).get(reverse("download-items", args=["films"]), {"rows": "items"})
+    rows = list(csv.reader(io.StringIO(reply.getvalue().decode("utf-8-sig"))))
+    assert rows == [["item", "title", "all tags"], ["1", "One", f"'{cell}"], ["2", "", ""]]
 
 
 def test_importing_the_download_changes_nothing(signed_in, editor, add_item, tmp_path):
