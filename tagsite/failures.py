@@ -2,16 +2,27 @@
 
 import sys
 
+from django.conf import settings
+from django.core.exceptions import DisallowedHost
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 
-from tagsite.api.problems import problem
+from tagsite.api.problems import no_such_call, problem
 from tagsite.middleware import refuse
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if isinstance(exception, DisallowedHost):
+        return refuse(request, 400, "This site does not answer to that name. It is not in TAGSITE_HOSTS.")
     return refuse(request, 400, "The request was not understood.")
+
+
+def unverified_form(request: HttpRequest, reason: str = "") -> HttpResponse:
+    message = "The form is out of date, or cookies are off. Go back, reload the page and try again."
+    if request.headers.get("Origin", "").startswith("https:") and not settings.BEHIND_TLS_PROXY:
+        message = "The form came over HTTPS. A site behind a proxy needs TAGSITE_BEHIND_TLS_PROXY=1."
+    return refuse(request, 403, message)
 
 
 def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
@@ -19,6 +30,8 @@ def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return no_such_call(request)
     return refuse(request, 404, "There is nothing here, or you may not see it.")
 
 

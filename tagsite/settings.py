@@ -3,11 +3,13 @@
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import django_stubs_ext
 import environ
 from csp.constants import NONE, SELF
 
+from tagsite.environment import address, choice, number, setting
 from tagsite.home import open_home, stored_secret_key
 
 django_stubs_ext.monkeypatch()
@@ -21,7 +23,7 @@ HOME = open_home(Path(env.str("TAGSITE_HOME", "") or (ASSETS if IN_CHECKOUT else
 
 DEBUG = env.bool("TAGSITE_DEBUG", False)
 SECRET_KEY = env.str("TAGSITE_SECRET_KEY", "") or stored_secret_key(HOME)
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("TAGSITE_HOSTS", default=[])]
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.str("TAGSITE_HOSTS", "").replace(",", " ").split()]
 
 INSTALLED_APPS = [
     "tagsite",
@@ -71,14 +73,14 @@ TEMPLATES = [
         },
     }
 ]
-TIME_ZONE = env.str("TAGSITE_TIME_ZONE", "UTC")
+TIME_ZONE = setting("TAGSITE_TIME_ZONE", "UTC", ZoneInfo, "a zone such as Europe/Berlin").key
 USE_I18N = False
 
 # Data
 
 DATABASES = {
-    "default": env.db_url_config(env.str("DATABASE_URL"))
-    if env.str("DATABASE_URL", "")
+    "default": env.db_url_config(url)
+    if (url := address("DATABASE_URL", "postgres", "sqlite"))
     else {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": HOME / "tagsite.sqlite3",
@@ -123,12 +125,12 @@ WHITENOISE_USE_FINDERS = True
 
 # Runs
 
-REDIS_URL = env.str("REDIS_URL", "")
+REDIS_URL = address("REDIS_URL", "redis")
 CELERY_BROKER_URL = REDIS_URL or f"sqla+sqlite:///{HOME / 'broker.sqlite3'}"
 # A run that has shown no sign of life for this long is given to another worker.
-RUN_SILENCE = timedelta(seconds=env.int("TAGSITE_RUN_SILENCE_SECONDS", 60))
+RUN_SILENCE = timedelta(seconds=number("TAGSITE_RUN_SILENCE_SECONDS", 60))
 RUN_ATTEMPTS = 3
-VERSIONS_KEPT = env.int("TAGSITE_VERSIONS_KEPT", 5)
+VERSIONS_KEPT = number("TAGSITE_VERSIONS_KEPT", 5)
 
 # Accounts and safety
 
@@ -137,6 +139,7 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
 ]
+CSRF_FAILURE_VIEW = "tagsite.failures.unverified_form"
 LOGIN_URL = "login"
 LOGIN_REDIRECT_URL = LOGOUT_REDIRECT_URL = "collections"
 AXES_FAILURE_LIMIT = 10
@@ -148,11 +151,11 @@ AXES_LOCKOUT_TEMPLATE = "registration/locked_out.html"
 AXES_VERBOSE = False
 AXES_DISABLE_ACCESS_LOG = True
 
-vars().update(env.email_url_config(env.str("EMAIL_URL", "") or "consolemail://"))
+vars().update(setting("EMAIL_URL", "consolemail://", env.email_url_config, "like smtp+tls://host:587"))
 DEFAULT_FROM_EMAIL = env.str("TAGSITE_EMAIL_FROM", "tagsite@localhost")
 
 DATA_UPLOAD_MAX_MEMORY_SIZE = 10 * 2**20
-UPLOAD_LIMIT = env.int("TAGSITE_UPLOAD_LIMIT_MB", 10_240) * 2**20
+UPLOAD_LIMIT = number("TAGSITE_UPLOAD_LIMIT_MB", 10_240) * 2**20
 
 BEHIND_TLS_PROXY = env.bool("TAGSITE_BEHIND_TLS_PROXY", False)
 if BEHIND_TLS_PROXY:
@@ -208,8 +211,14 @@ LOGGING = {
         },
     },
     "handlers": {
-        "stderr": {"class": "logging.StreamHandler", "formatter": env.str("TAGSITE_LOG_FORMAT", "text")}
+        "stderr": {
+            "class": "logging.StreamHandler",
+            "formatter": choice("TAGSITE_LOG_FORMAT", "text", "json"),
+        }
     },
-    "root": {"handlers": ["stderr"], "level": env.str("TAGSITE_LOG_LEVEL", "WARNING")},
+    "root": {
+        "handlers": ["stderr"],
+        "level": choice("TAGSITE_LOG_LEVEL", "WARNING", "DEBUG", "INFO", "ERROR", "CRITICAL"),
+    },
     "loggers": {"django": {"handlers": [], "level": "ERROR"}},
 }

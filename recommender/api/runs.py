@@ -3,7 +3,6 @@ from typing import Any
 
 from drf_spectacular.utils import extend_schema
 from pydantic import BaseModel, ConfigDict, Field
-from rest_framework.generics import get_object_or_404
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -14,6 +13,7 @@ from recommender.training import params_type_of, training_run
 from tagsite.api.paging import Paging, page_of, paged_response
 from tagsite.api.schema import query_parameters
 from tagsite.api.views import CollectionAPIView
+from tagsite.errors import Missing
 from tagsite.models import Scope
 
 
@@ -78,6 +78,11 @@ class Models(CollectionAPIView):
 class RunView(CollectionAPIView):
     read_scope = write_scope = Scope.TRAIN
 
+    def find(self, run: int) -> Run:
+        if found := self.collection.runs.filter(pk=run).first():
+            return found
+        raise Missing(f"This collection has no run {run}.")
+
 
 class Runs(RunView):
     @extend_schema("list_runs", query_parameters(Paging), responses=page_of(RunSummary))
@@ -99,13 +104,13 @@ class OneRun(RunView):
     @extend_schema("get_run", responses=RunInfo)
     def get(self, request: Request, run: int) -> Response:
         """A run's state, progress and log. Ask again until `finished` is set."""
-        return run_response(get_object_or_404(self.collection.runs, pk=run))
+        return run_response(self.find(run))
 
 
 class CancelRun(RunView):
     @extend_schema("cancel_run", request=None, responses=RunInfo)
     def post(self, request: Request, run: int) -> Response:
         """Stops a run. The live version keeps serving."""
-        found = get_object_or_404(self.collection.runs, pk=run)
+        found = self.find(run)
         cancel(found)
         return run_response(found)

@@ -3,7 +3,7 @@
 from http import HTTPStatus
 from typing import Any
 
-from django.http import HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from pydantic import BaseModel, ValidationError
 from rest_framework.views import exception_handler
 
@@ -21,6 +21,11 @@ class Problem(BaseModel):
 def problem(status: int, detail: str) -> HttpResponse:
     body = {"title": HTTPStatus(status).phrase, "status": status, "detail": detail}
     return JsonResponse(body, status=status, content_type=CONTENT_TYPE)
+
+
+def no_such_call(request: HttpRequest) -> HttpResponse:
+    hint = "" if request.path.endswith("/") else " Every address ends with a slash."
+    return problem(404, f"There is no such call.{hint} The calls are listed at /api/v1/docs/.")
 
 
 def handle_exception(error: Exception, context: dict[str, Any]) -> HttpResponse | None:

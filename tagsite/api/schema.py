@@ -19,6 +19,16 @@ class BearerScheme(OpenApiAuthenticationExtension):
 
 
 class Schema(AutoSchema):
+    def get_summary(self) -> str:
+        """The docstring's first sentence, which the reference shows beside each address."""
+        return self._docstring_parts()[0].removesuffix(".")
+
+    def get_description(self) -> str:
+        return self._docstring_parts()[2]
+
+    def _docstring_parts(self) -> tuple[str, str, str]:
+        return " ".join(super().get_description().split()).partition(". ")
+
     def _get_response_bodies(self, direction: Any = "response") -> Any:
         refusal = OpenApiResponse(Problem, description="`detail` says what is wrong.")
         problems = self._get_response_for_code(refusal, "4XX", [CONTENT_TYPE], direction)

@@ -4,7 +4,7 @@ from functools import lru_cache
 from django.http import HttpRequest, HttpResponse
 from django.urls import Resolver404, resolve
 
-from tagsite.api.problems import problem
+from tagsite.api.problems import no_such_call
 
 _resolve = lru_cache(maxsize=256)(resolve)  # clients call the same few addresses
 
@@ -23,7 +23,7 @@ class TokenCallMiddleware:
             match = request.resolver_match = _resolve(request.path_info)
         except Resolver404:
             # Not the usual redirect to the address with a slash, which would turn a POST into a GET.
-            return problem(404, "There is no such call. Every address ends with a slash; see /api/v1/docs/.")
+            return no_such_call(request)
         request.get_host()  # refuses a host that is not ours
         response = match.func(request, *match.args, **match.kwargs)
         if hasattr(response, "render"):

@@ -3,7 +3,7 @@
 from typing import Any, TypeVar, get_origin
 
 from pydantic import BaseModel
-from rest_framework.exceptions import NotAuthenticated, PermissionDenied, Throttled
+from rest_framework.exceptions import MethodNotAllowed, NotAuthenticated, PermissionDenied, Throttled
 from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 from rest_framework.views import APIView
@@ -11,7 +11,7 @@ from rest_framework.views import APIView
 from catalog.models import Collection, CollectionQuerySet
 from tagsite.api.json import AlwaysJSON
 from tagsite.api.lookup import TokenCall
-from tagsite.errors import Missing
+from tagsite.errors import Missing, Refusal
 from tagsite.limits import Limit
 from tagsite.models import Scope, Token
 
@@ -37,6 +37,10 @@ class SiteAPIView(APIView):
             if not limit.allows(request):
                 raise Throttled(limit.wait())
 
+    def http_method_not_allowed(self, request: Any, *args: Any, **kwargs: Any) -> Any:
+        allowed = ", ".join(method for method in self.allowed_methods if method not in ("HEAD", "OPTIONS"))
+        raise MethodNotAllowed(request.method, f"This address takes {allowed}, not {request.method}.")
+
     def collections(self) -> CollectionQuerySet:
         if self.token is None:
             return Collection.objects.visible_to(self.request.user)
@@ -52,10 +56,18 @@ class SiteAPIView(APIView):
         return self.token.sees_raters if self.token else self.request.user.is_staff
 
     def body(self, shape: type[Shape]) -> Shape:
-        return shape.model_validate(self.request.data or {})
+        if misplaced := self.request.query_params.keys() & shape.model_fields.keys():
+            raise Refusal(f"“{min(misplaced)}” belongs in the JSON body, not in the address.")
+        given = self.request.data or {}
+        if not isinstance(given, dict):
+            raise Refusal("The body should be a JSON object.")
+        return shape.model_validate(given)
 
     def query(self, shape: type[Shape]) -> Shape:
         given = self.request.query_params
+        if unknown := given.keys() - shape.model_fields.keys():
+            known = ", ".join(shape.model_fields)
+            raise Refusal(f"This call has no parameter “{min(unknown)[:30]}”. It has {known}.")
         return shape.model_validate(
             {
                 name: given.getlist(name) if get_origin(field.annotation) is list else given[name]

@@ -66,3 +66,12 @@ def test_a_call_can_be_tried_on_the_api_page(transactional_db, train, open_page,
     call.get_by_placeholder("collection").fill("films")
     call.get_by_role("button", name="Execute").click()
     expect(call.locator(".live-responses-table")).to_contain_text("gangster")
+
+
+def test_the_reference_sums_up_every_call(client, db):
+    paths = client.get("/api/v1/schema/", {"format": "json"}, headers={"Accept": "application/json"}).json()[
+        "paths"
+    ]
+    assert all(call["summary"] for calls in paths.values() for call in calls.values())
+    start = paths["/api/v1/collections/{collection}/runs/"]["post"]
+    assert (start["summary"], start["description"][:15]) == ("Trains a model on a worker", "If the same run")

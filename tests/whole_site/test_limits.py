@@ -41,3 +41,17 @@ def test_a_session_cannot_write_through_the_api_without_the_csrf_token(editor):
 def test_a_forgotten_slash_is_explained(api, collection):
     reply = api().post(SUGGEST.rstrip("/"), {})
     assert (reply.status_code, "ends with a slash" in reply.json()["detail"]) == (404, True)
+
+
+def test_an_unknown_host_name_is_explained(client, db):
+    reply = client.get("/", headers={"Host": "tags.example"})
+    assert (reply.status_code, "TAGSITE_HOSTS" in reply.text) == (400, True)
+
+
+@pytest.mark.parametrize(
+    ("origin", "words"),
+    [("http://testserver", "reload the page"), ("https://testserver", "BEHIND_TLS_PROXY")],
+)
+def test_a_form_that_cannot_be_verified_says_what_to_do(db, origin, words):
+    reply = Client(enforce_csrf_checks=True).post("/accounts/login/", headers={"Origin": origin})
+    assert (reply.status_code, words in reply.text) == (403, True)

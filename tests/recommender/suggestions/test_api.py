@@ -131,3 +131,21 @@ def test_asking_before_training_says_what_to_do(api):
     reply = api().post(f"{BASE}/suggest/", {})
     assert reply.status_code == 409
     assert "No suggester has been trained" in reply.json()["detail"]
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "body", "status", "words"),
+    [
+        ("post", "suggest/", {"text": "a mafia story"}, 400, "nothing here describes an item"),
+        ("post", "suggest/", {"id": "1", "limit": 3}, 400, "a stored item's id as `item`"),
+        ("post", "suggest/?limit=1", {"tags": ["mafia"]}, 400, "“limit” belongs in the JSON body"),
+        ("post", "suggest/", [{"tags": ["mafia"]}], 400, "should be a JSON object"),
+        ("get", "suggest/", None, 405, "takes POST, not GET"),
+        ("get", "items/?search=toy", None, 400, "no parameter “search”. It has page, page_size, q, tag"),
+        ("get", "runs/999/", None, 404, "no run 999"),
+        ("get", "", None, 404, "no such call. The calls are listed"),
+    ],
+)
+def test_a_likely_mistake_is_named_and_not_answered(api, collection, method, path, body, status, words):
+    reply = getattr(api("train"), method)(f"{BASE}/{path}", body)
+    assert (reply.status_code, words in reply.json()["detail"]) == (status, True), reply.json()
