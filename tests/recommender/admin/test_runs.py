@@ -9,6 +9,7 @@ def test_an_admin_trains_and_follows_the_run(transactional_db, films, open_page,
     page.get_by_role("link", name="Train a model").click()
     page.wait_for_url("**/run/add/")  # until its scripts have loaded
     page.get_by_label("Model:").select_option("linear")
+    page.get_by_text("Change its parameters").click()
     expect(page.get_by_text("Parameters of linear")).to_be_visible()
     page.get_by_label("ridge").fill("many")
     page.get_by_role("button", name="Train").click()
