@@ -23,7 +23,7 @@ class Schema(AutoSchema):
         """The docstring's first sentence, which the reference shows beside each address."""
         return self._docstring_parts()[0].removesuffix(".")
 
-    def get_description(self) -> str:
+    def get_description(self) -> str:  # type: ignore[override]  # as drf-spectacular has it
         return self._docstring_parts()[2]
 
     def _docstring_parts(self) -> tuple[str, str, str]:
