@@ -12,6 +12,7 @@ from recommender.learning.relevance.features.paper import PAPER_FEATURES
 from recommender.learning.relevance.readout import PaperParams, fit_readout, read_out
 from recommender.learning.relevance.tables import Table, values_at
 from recommender.learning.relevance.vectors import standardised, standardiser
+from recommender.learning.threads import one_thread
 
 # A small survey gets smaller batches, or it would be over in a few steps.
 LEAST_BATCHES = 16
@@ -66,6 +67,7 @@ def _forward(weights: dict[str, Any], inputs: Any, tags: Any) -> Any:
     return hidden @ weights["last"] + weights["last_bias"]
 
 
+@one_thread()
 def _train(
     inputs: np.ndarray, tags: np.ndarray, targets: np.ndarray, params: TagDLParams, progress: Progress
 ) -> State:

@@ -59,7 +59,9 @@ def embed(texts: Sequence[str], name: str, cache: Cache | None, progress: Progre
 def _load(name: str) -> Any:
     import torch
     from sentence_transformers import SentenceTransformer
+    from transformers.utils.logging import disable_progress_bar
 
+    disable_progress_bar()  # the run has its own
     try:
         encoder = SentenceTransformer(name)
     except Exception as error:  # the hub, the network and each file format raise their own kinds

@@ -7,6 +7,7 @@ import numpy as np
 from recommender.learning.model import State
 from recommender.learning.progress import Progress
 from recommender.learning.relevance.genome.params import GenomeParams
+from recommender.learning.threads import one_thread
 
 BATCH, LEAST_BATCHES = 256, 12
 USUAL_STEPS = 500
@@ -48,6 +49,7 @@ def distribution(weights: State, inputs: np.ndarray, personal: np.ndarray | None
     return chances.T
 
 
+@one_thread()
 def train_networks(
     inputs: np.ndarray,
     personal: np.ndarray,

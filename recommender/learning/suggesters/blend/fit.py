@@ -1,5 +1,7 @@
 """Trains `blend`: first stages on folds, the reranker on what they say of held-out items, then the whole."""
 
+from functools import partial
+
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -16,6 +18,7 @@ from recommender.learning.suggesters.blend.words import Names, Vocabulary
 from recommender.learning.suggesters.linear import Linear, LinearParams
 from recommender.learning.suggesters.matrices import entry_rows, keep_entries, rank_in_row, row_sizes
 from recommender.learning.suggesters.ranking import batch_size
+from recommender.learning.threads import side_by_side
 
 QUERIES_AN_ITEM = 5  # at most
 COLD = 0.25  # the share of queries that keep no tag
@@ -29,19 +32,22 @@ def fit_blend(corpus: Corpus, params: BlendParams, progress: Progress) -> Blend:
     vocabulary = Vocabulary.fit(items.texts, corpus.tag_names)
     items, names = vocabulary.extend(items, progress.part(0, 0.02)), Names.fit(corpus, vocabulary)
 
-    networks, lessons = [], []
-    folds = _folds(len(items), params, rng)
+    folds, lessons = _folds(len(items), params, rng), []
+    jobs = [
+        partial(fit_network, items.take(seen), params.width, params.epochs, own_rng)
+        for (seen, _), own_rng in zip(folds, rng.spawn(len(folds)), strict=True)
+    ]
+    networks = side_by_side(jobs, progress.part(0.02, 0.35))
+    del jobs
     for number, (seen, unseen) in enumerate(folds):
-        part = progress.part(0.02, 0.75).part(number / len(folds), (number + 1) / len(folds))
-        known = items.take(seen)
-        networks.append(fit_network(known, params.width, params.epochs, rng, part.part(0, 0.6)))
-        stage = _first_stage(known, networks[-1], names, rng, part.part(0.6, 0.75))
+        part = progress.part(0.35, 0.65).part(number / len(folds), (number + 1) / len(folds))
+        stage = _first_stage(items.take(seen), networks[number], names, rng, part.part(0, 0.4))
         owners = np.resize(unseen, min(QUERIES_AN_ITEM * len(unseen), params.queries // len(folds)))
-        lessons += _lessons(stage, items, owners, rng, part.part(0.75, 1))
+        lessons += _lessons(stage, items, owners, rng, part.part(0.4, 1))
 
     *evidence, labels, owners = map(np.concatenate, zip(*lessons, strict=True))
     del lessons, stage  # They hold half of the memory.
-    reranker = fit_reranker(Evidence(*evidence), labels, owners, rng, progress.part(0.75, 0.95))
+    reranker = fit_reranker(Evidence(*evidence), labels, owners, rng, progress.part(0.65, 0.95))
     stage = _first_stage(items, Network.average(networks), names, rng, progress.part(0.95, 1))
     return Blend(vocabulary, stage, reranker)
 

@@ -14,6 +14,7 @@ from recommender.learning.suggesters.blend.evidence import LINEAR, TAG_FEATURES,
 from recommender.learning.suggesters.blend.neighbours import NEIGHBOUR_FEATURES
 from recommender.learning.suggesters.blend.reranker import NUMPY, expand, logits
 from recommender.learning.suggesters.matrices import sigmoid
+from recommender.learning.threads import one_thread
 
 FIRST, SECOND, NEIGHBOUR, HEADS, MESSAGE = 48, 32, 16, 4, 8
 RATE, DECAY, BATCH, EPOCHS = 0.01, 0.05, 64, 3
@@ -77,6 +78,7 @@ def _calibrated_linear(evidence: Evidence, labels: np.ndarray, rng: np.random.Ge
     return {name: array.astype(np.float32) for name, array in weights.items()}
 
 
+@one_thread()
 def _train(
     start: State,
     evidence: Evidence,

@@ -33,14 +33,16 @@ def untagged(topics, *texts):
 
 
 def test_scores_are_the_chance_of_being_withheld(topics, train):
-    model = train(Blend, topics.corpus(600), **QUICK | {"queries": 3000})
+    model = train(Blend, topics.corpus(600), width=32)
     tags, autotags = topics.draw(1000, seed=4)
     kept = tags & (np.random.default_rng(5).random(tags.shape) < 0.4)
     asked = (tags & ~kept).any(axis=1, keepdims=True) & ~kept
     scores = model.score(topics.items(kept, autotags))
-    for low, high in (0, 0.05), (0.05, 0.5), (0.5, 1):
-        band = asked & (low <= scores) & (scores < high)
-        assert tags[band].mean() == pytest.approx(scores[band].mean(), abs=0.07)
+    low, middle, high = (asked & (np.digitize(scores, [0.05, 0.5]) == band) for band in range(3))
+    assert tags[low].mean() == pytest.approx(scores[low].mean(), abs=0.01)
+    # The two bands weigh by their sizes: which of them a tag near 0.5 falls into changes with the seed.
+    gaps = [abs(tags[band].sum() - scores[band].sum()) for band in (middle, high)]
+    assert sum(gaps) / (middle | high).sum() < 0.08
 
 
 def test_titles_and_descriptions_are_read_whatever_their_case(titled, topics):
