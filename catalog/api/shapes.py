@@ -54,6 +54,8 @@ class GivenItem(ItemFields):
     @classmethod
     def _no_misspelt_field(cls, given: Any) -> Any:
         known = cls.__pydantic_fields__
+        if isinstance(given, dict) and "text" in given and given.keys().isdisjoint(ItemFields.model_fields):
+            raise ValueError("there is no field “text”; did you mean “description”?")
         for name in islice(given.keys() - known, 100) if isinstance(given, dict) else ():
             word = name[:30].lower()
             means_tags = word in COLUMNS["tags"] and "tags" not in given

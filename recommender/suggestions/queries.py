@@ -1,6 +1,6 @@
 """Queries and answers, as the API and the command spell them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -37,19 +37,6 @@ class Options(BaseModel):
 
 class SingleRequest(Query, Options):
     model_config = ConfigDict(json_schema_extra={"examples": [{"tags": ["mafia"], "limit": 5}]})
-
-    @model_validator(mode="wrap")
-    @classmethod
-    def _describes_something(cls, given: Any, validate: Callable[[Any], Self]) -> Self:
-        """Otherwise the mistake would be answered, plausibly, with the most used tags."""
-        request = validate(given)
-        names = given.keys() - Options.model_fields.keys() if isinstance(given, dict) else set()
-        if names and names.isdisjoint(["item", "tags", "autotags", "title", "description"]):
-            raise ValueError(
-                "nothing here describes an item: give `tags`, `autotags`, `title` or `description`, "
-                "or a stored item's id as `item`"
-            )
-        return request
 
 
 class BatchRequest(Options):

@@ -50,6 +50,7 @@ def test_a_stored_item_is_answered_from_its_tags_as_they_are_now(suggest, films)
 
 def test_an_id_is_only_repeated(suggest):
     assert names(suggest(id="crime-0", tags=["space"])) == names(suggest(tags=["space"]))
+    assert names(suggest(id="crime-0")) == names(suggest())
 
 
 def test_suggestions_follow_tag_changes_at_once(suggest, films):
@@ -136,8 +137,7 @@ def test_asking_before_training_says_what_to_do(api):
 @pytest.mark.parametrize(
     ("method", "path", "body", "status", "words"),
     [
-        ("post", "suggest/", {"text": "a mafia story"}, 400, "nothing here describes an item"),
-        ("post", "suggest/", {"id": "1", "limit": 3}, 400, "a stored item's id as `item`"),
+        ("post", "suggest/", {"text": "a mafia story"}, 400, "did you mean “description”"),
         ("post", "suggest/?limit=1", {"tags": ["mafia"]}, 400, "“limit” belongs in the JSON body"),
         ("post", "suggest/", [{"tags": ["mafia"]}], 400, "should be a JSON object"),
         ("get", "suggest/", None, 405, "takes POST, not GET"),
