@@ -8,7 +8,7 @@ from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 
-from catalog.names import LONGEST_NAME, fold, key_of, tidy
+from catalog.names import LONGEST_NAME, key_of, search_form, tidy
 from tagsite.errors import Missing
 
 
@@ -105,7 +105,7 @@ class Item(models.Model):
     collection = models.ForeignKey(Collection, models.CASCADE, "items", db_index=False)
     external_id = models.CharField("id", max_length=500)
     title = models.TextField(blank=True, default="")
-    title_key = models.TextField(default="", editable=False)  # `fold(title)`, for search
+    title_key = models.TextField(default="", editable=False)  # `search_form(title)`
     description = models.TextField(blank=True, default="")
     image_url = models.URLField(max_length=2000, blank=True, default="")
     extra = models.JSONField(default=dict, blank=True, help_text="Other fields, such as a film's director.")
@@ -124,7 +124,7 @@ class Item(models.Model):
         return self.title or f"Item {self.external_id}"
 
     def save(self, *args: Any, **kwargs: Any) -> None:
-        self.title_key = fold(self.title)
+        self.title_key = search_form(self.title)
         super().save(*args, **kwargs)
 
     def get_absolute_url(self) -> str:

@@ -1,9 +1,11 @@
 """When two spellings are one tag, and what a name may be."""
 
+import re
 import unicodedata
 from functools import lru_cache
 
 LONGEST_NAME = 255
+ACCENTS = re.compile("[\u0300-\u036f]")
 
 
 def tidy(text: str) -> str:
@@ -14,6 +16,11 @@ def tidy(text: str) -> str:
 def fold(text: str) -> str:
     """The same for texts that differ only in letter case, spacing or Unicode form."""
     return " ".join(unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold()).split())
+
+
+def search_form(text: str) -> str:
+    """`fold` without accents, so that typing “leon” finds “Léon”."""
+    return ACCENTS.sub("", unicodedata.normalize("NFD", fold(text)))
 
 
 @lru_cache(maxsize=2**17)

@@ -3,7 +3,7 @@
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from catalog.models import Application, Autotag, Collection, Item, ItemQuerySet, ItemTag, Tag, TagQuerySet
-from catalog.names import fold
+from catalog.names import fold, search_form
 
 MOST_WORDS = 10
 LONGEST_QUERY = 500
@@ -12,7 +12,7 @@ LONGEST_QUERY = 500
 def matching(items: ItemQuerySet, text: str) -> ItemQuerySet:
     """The text is an id, or words that are all in the title."""
     text = text[:LONGEST_QUERY].strip()
-    words = fold(text).split()[:MOST_WORDS]
+    words = search_form(text).split()[:MOST_WORDS]
     if not words:
         return items
     # Apart, each half has an index; and an untitled million is never read.

@@ -13,7 +13,7 @@ from pydantic import Field, field_validator
 from catalog.carried import autotags_of
 from catalog.counts import recount_tags
 from catalog.models import Collection, ItemAutotag, ItemTag
-from catalog.names import fold
+from catalog.names import search_form
 from catalog.records.bulk import Row
 from catalog.records.fields import LONGEST_TEXT, ItemId, Record, TagName, Text, Title, integer_as_text
 from catalog.records.kinds import ITEM_COLUMNS, Kind, register
@@ -127,7 +127,7 @@ def _row(collection: Collection, record: ItemRecord) -> Row:
         if (value := getattr(record, name)) is not None:
             row[name] = value
     if record.title is not None:
-        row["title_key"] = fold(record.title)
+        row["title_key"] = search_form(record.title)
     return row
 
 
@@ -147,12 +147,12 @@ def export_items(collection: Collection) -> Iterator[dict[str, Any]]:
 
 COLUMNS = {
     "id": ("item", *ITEM_COLUMNS, "file name", "file"),
-    "title": ("name", "movie title", "item title", "object title", "headline"),
+    "title": ("name", "movie title", "film title", "item title", "object title", "headline"),
     "description": ("summary", "abstract", "overview", "plot", "synopsis", "caption", "scope and content"),
     "image_url": ("thumbnail url", "poster url", "photo url", "picture url"),
     "tags": (
         *("user tags", "keywords", "subjects", "subject", "subject terms", "subject headings"),
-        *("index terms", "labels", "tag list"),
+        *("subject keywords", "index terms", "labels", "tag list"),
     ),
     "autotags": ("machine tags", "genres", "genre", "categories"),
 }

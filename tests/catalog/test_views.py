@@ -83,3 +83,10 @@ def test_next_stays_among_the_untagged_items_that_were_found(open_page, editor, 
     expect(page.get_by_role("heading", level=1)).to_have_text("Sea c")
     page.get_by_role("link", name="Next").click()
     expect(page.get_by_text("This is the last item")).to_be_visible()
+
+
+def test_a_title_is_found_with_or_without_its_accents(signed_in, viewer, add_item):
+    add_item("1", title="Léon")
+    add_item("2", title="Amelie")
+    for typed, title in ("leon", "Léon"), ("LÉON", "Léon"), ("Amélie", "Amelie"):
+        assert f">{title}</a>" in signed_in(viewer).get("/collections/films/", {"q": typed}).text
