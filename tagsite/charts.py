@@ -12,7 +12,8 @@ WIDTH, HEIGHT = 440, 250
 LEFT, RIGHT, TOP, BOTTOM = 68, WIDTH - 12, 10, HEIGHT - 42
 # Each can be told from the others, on white and on black.
 COLOURS = "#1a8a80 #d9730d #4f7fe0 #c9509b #7f9a1c #9468d6 #d2493f #2b9fc4 #a3804d #808a8f".split()  # noqa: SIM905
-DASHES = ["none", "7 3", "2 3"]
+# So that lines differ in grey print too. The last is for guides.
+DASHES = ["none", "7 3", "12 3 2 3", "4 4", "14 4", "7 2 2 2 2 2", "2 3"]
 LEGEND_COLUMNS, LEGEND_ROW = 3, 18
 SIMULATED = ", simulated answers"  # for an axis label, so that it stays with a downloaded picture
 

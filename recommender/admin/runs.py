@@ -21,7 +21,7 @@ from recommender.training import training_run
 from tagsite.admin_pages import admin_page
 from tagsite.charts import Chart, Series
 
-PARTS_SHOWN = 30
+PARTS_SHOWN = 8
 MODEL_CHOICES = [
     (heading, [(name, f"{name}: {entry.summary}") for name, entry in family.items()])
     for heading, family in [("Tag suggestion", SUGGESTERS), ("Tag relevance", RELEVANCE_MODELS)]
