@@ -3,6 +3,7 @@
 import select
 import threading
 import time
+from multiprocessing.sharedctypes import RawArray
 from typing import Any
 
 from gunicorn.app.base import BaseApplication
@@ -11,16 +12,27 @@ from gunicorn.workers.gthread import ThreadWorker
 THREADS = 4
 TURN_SECONDS = 0.01  # nobody waits for a request that has run longer
 LINGER_MILLISECONDS = 5
-MODESTY_SECONDS = 0.0003
+DEFERRAL_SECONDS, MOST_DEFERRALS = 0.0002, 25
 
 
 class Worker(ThreadWorker):
     turn, turn_ends = threading.Lock(), 0.0
+    loads: Any  # each process's open connections, in memory that they share
+    deferrals = 0
+
+    def notify(self) -> None:
+        """Gunicorn calls this each time round its loop."""
+        self.loads[self.age % len(self.loads)] = self.nr_conns
+        super().notify()
 
     def accept(self, listener: Any) -> None:
-        """A process with fewer connections gets there first. Otherwise one often takes them all."""
-        time.sleep(MODESTY_SECONDS * min(self.nr_conns, THREADS))
-        super().accept(listener)
+        """Gives a process with fewer connections a moment to get there first. Otherwise one often takes all."""
+        if self.nr_conns > min(self.loads) and self.deferrals < MOST_DEFERRALS:
+            self.deferrals += 1
+            time.sleep(DEFERRAL_SECONDS)
+        else:
+            self.deferrals = 0
+            super().accept(listener)
 
     def handle(self, conn: Any) -> Any:
         """While threads are to spare, one stays with a busy client. Handing over costs a tenth of a call."""
@@ -45,6 +57,7 @@ class Worker(ThreadWorker):
 
 class Server(BaseApplication):
     def __init__(self, address: str, workers: int) -> None:
+        Worker.loads = RawArray("i", workers)
         self.options = {
             "bind": address,
             "workers": workers,

@@ -56,7 +56,8 @@ class SiteAPIView(APIView):
         return self.token.sees_raters if self.token else self.request.user.is_staff
 
     def body(self, shape: type[Shape]) -> Shape:
-        if misplaced := self.request.query_params.keys() & shape.model_fields.keys():
+        in_address = self.request.query_params.keys() if self.request.META.get("QUERY_STRING") else set()
+        if misplaced := in_address & shape.__pydantic_fields__.keys():
             raise Refusal(f"“{min(misplaced)}” belongs in the JSON body, not in the address.")
         given = self.request.data or {}
         if not isinstance(given, dict):

@@ -94,12 +94,14 @@ class Neighbours(Tables):
 
     def _nearest(self, query: Query, products: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Without the query itself. A stored item would be its own best witness that it lacks nothing."""
-        within = (products > CONTAINED * self.traits[:-1, 0]).nonzero()[0]
-        if len(within):
+        nearest, values = _largest(products)
+        if (values > CONTAINED * self.traits[nearest, 0]).any():  # rare, so the other items are seldom read
+            within = (products > CONTAINED * self.traits[:-1, 0]).nonzero()[0]
             held = np.zeros(self.tags[-1, 0] + 1, dtype=bool)
             held[query.columns[: query.tag_count]] = held[-1] = True  # the last is the padding
             products[within[held.take(self.tags.take(within, 0)).all(axis=1)]] = 0
-        return _largest(products)
+            return _largest(products)
+        return nearest, values
 
     def _products(self, columns: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Of the query with every item's unit vector."""
