@@ -1,9 +1,10 @@
 """Our models and API beside Omikuji, Annif and the plain implementations, in one run."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from sklearn.preprocessing import MultiLabelBinarizer
 
 from benchmarks.load import Load, load
 from benchmarks.measuring import heading, row, timed
-from benchmarks.peers.annif import serve_annif
+from benchmarks.peers.annif import Annif, serve_annif
 from benchmarks.peers.data import read_items, withhold
 from benchmarks.peers.omikuji import time_omikuji
 from recommender.learning.progress import Progress
@@ -21,7 +22,7 @@ from recommender.learning.suggesters.base import Corpus, Items, Suggester
 from recommender.learning.suggesters.ranking import batch_size, best, strike_out
 from tests.site import Site
 
-SECONDS = 10
+ROUNDS, SECONDS = 5, 3
 
 
 def models(dataset: Path) -> None:
@@ -92,29 +93,31 @@ def _rank(model: Suggester, queries: Items) -> None:
 
 def api(dataset: Path, sites: Iterable[tuple[str, AbstractContextManager[Site]]], quick: bool) -> None:
     heading(f"`POST suggest/` on {dataset.name}: two web workers, four connections")
-    with serve_annif(dataset) as server:
-        annif = server.load(SECONDS)
-    row("Annif with Omikuji", _describe(annif))
     bodies = [json.dumps(query).encode() for query in _queries(dataset)]
-    for database, new_site in sites:
-        with new_site as site:
-            site.run("import_data", "c", dataset / "train.jsonl.gz")
-            site.serve("web", "--workers=2")
-            url, headers = (
-                f"{site.url}/api/v1/collections/c/suggest/",
-                {"Authorization": f"Bearer {site.token}"},
-            )
-            for model in ["linear"] if quick else ["linear", "blend"]:
-                site.run("train", "c", model)
-                load(url, bodies, headers, 2)  # to warm up, as Annif is
-                ours = load(url, bodies, headers, SECONDS)
-                row(
-                    f"`{model}`, {database}",
-                    f"{_describe(ours)}; {ours.per_second / annif.per_second:.1f}× Annif",
-                )
+    with serve_annif(dataset) as annif:
+        for database, new_site in sites:
+            with new_site as site:
+                site.run("import_data", "c", dataset / "train.jsonl.gz")
+                site.serve("web", "--workers=2")
+                for model in ["linear"] if quick else ["linear", "blend"]:
+                    site.run("train", "c", model)
+                    row(f"`{model}`, {database}", _beside(annif, site, bodies))
 
 
-def _describe(result: Load) -> str:
-    if result.failed:
-        raise RuntimeError(f"{result.failed} of {result.requests} requests failed")
-    return f"{result.per_second:,.0f} a second, p50 {result.p50_ms:.1f} ms, p99 {result.p99_ms:.1f} ms"
+def _beside(annif: Annif, site: Site, bodies: list[bytes]) -> str:
+    """The two take turns, since a machine's speed drifts from one minute to the next."""
+    url, headers = f"{site.url}/api/v1/collections/c/suggest/", {"Authorization": f"Bearer {site.token}"}
+    load(url, bodies, headers, SECONDS)  # to warm up, as Annif is
+    rounds = [(load(url, bodies, headers, SECONDS), annif.load(SECONDS)) for _ in range(ROUNDS)]
+    ours, theirs = zip(*rounds, strict=True)
+    ratios = [one.per_second / other.per_second for one, other in rounds]
+    spread = f"{min(ratios):.1f} to {max(ratios):.1f}"
+    return f"{_describe(ours)}; Annif {_describe(theirs)}; {median(ratios):.1f}× ({spread})"
+
+
+def _describe(loads: Sequence[Load]) -> str:
+    if failed := sum(one.failed for one in loads):
+        raise RuntimeError(f"{failed} requests failed")
+    tails = [one.p99_ms for one in loads]
+    rate = median(one.per_second for one in loads)
+    return f"{rate:,.0f} a second, p99 {median(tails):.1f} ms (at worst {max(tails):.1f})"

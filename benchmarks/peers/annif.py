@@ -39,12 +39,12 @@ class Annif:
     bodies: list[bytes]  # a request for each test item
 
     def load(self, seconds: int = 10) -> Load:
-        """The fastest of three runs of `seconds` each, unless one of them had failures.
+        """The faster of two runs of `seconds` each, unless one of them had failures.
 
         Connections that stay open can all land on one worker, which halves the rate.
         Closing them shares the work evenly, at a small cost to each request.
         """
-        ways = (HEADERS, HEADERS, {**HEADERS, "Connection": "close"})
+        ways = (HEADERS, {**HEADERS, "Connection": "close"})
         runs = [load(self.url, self.bodies, headers, seconds) for headers in ways]
         return max(runs, key=lambda run: (run.failed, run.per_second))
 
