@@ -26,7 +26,7 @@ class Worker(ThreadWorker):
         super().notify()
 
     def accept(self, listener: Any) -> None:
-        """Gives a process with fewer connections a moment to get there first. Otherwise one often takes all."""
+        """Lets a process with fewer connections get there first. Otherwise one often takes them all."""
         if self.nr_conns > min(self.loads) and self.deferrals < MOST_DEFERRALS:
             self.deferrals += 1
             time.sleep(DEFERRAL_SECONDS)
