@@ -110,6 +110,8 @@ class Item(models.Model):
     image_url = models.URLField(max_length=2000, blank=True, default="")
     extra = models.JSONField(default=dict, blank=True, help_text="Other fields, such as a film's director.")
     popularity = models.PositiveIntegerField(default=0, help_text="The number of star ratings, where known.")
+    # It carries no tag that is shown. Stored, or finding the last few such items would read all the others.
+    is_untagged = models.BooleanField(default=True, editable=False)
 
     objects = ItemQuerySet.as_manager()
 
@@ -118,6 +120,11 @@ class Item(models.Model):
         indexes = [
             models.Index(fields=["collection", "-popularity", "id"], name="popular_items"),
             models.Index(fields=["collection"], condition=Q(title_key__gt=""), name="titled_items"),
+            models.Index(
+                fields=["collection", "-popularity", "id"],
+                condition=Q(is_untagged=True),
+                name="untagged_items",
+            ),
         ]
 
     def __str__(self) -> str:

@@ -2,7 +2,7 @@
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from catalog.models import Application, Autotag, Collection, Item, ItemQuerySet, ItemTag, Tag, TagQuerySet
+from catalog.models import Application, Autotag, Collection, Item, ItemQuerySet, Tag, TagQuerySet
 from catalog.names import fold, search_form
 
 MOST_WORDS = 10
@@ -27,7 +27,7 @@ def search_items(collection: Collection, text: str = "", tag: Tag | None = None)
 
 
 def untagged(items: ItemQuerySet, or_tagged_by: str = "") -> ItemQuerySet:
-    bare = ~Exists(ItemTag.objects.filter(item=OuterRef("pk"), tag__blocked=False))
+    bare = Q(is_untagged=True)
     theirs = Exists(Application.objects.filter(item=OuterRef("pk"), tagger=or_tagged_by))
     return items.filter(bare | theirs if or_tagged_by else bare)
 

@@ -4,7 +4,7 @@ from django.db import transaction
 from django.db.models import F
 
 from catalog import tags
-from catalog.counts import recount_items, recount_tags
+from catalog.counts import mark_untagged, recount_items, recount_tags
 from catalog.models import Item, Tag
 from tagsite.errors import Refusal
 
@@ -18,6 +18,7 @@ def add_tag(item: Item, name: str, tagger: str) -> Tag:
     _, new_tagger = item.applications.get_or_create(tag=tag, tagger=tagger)
     use, new_use = item.user_tags.get_or_create(tag=tag)
     if new_use:
+        Item.objects.filter(pk=item.pk).update(is_untagged=False)
         recount_tags(Tag.objects.filter(pk=tag.pk))
     elif new_tagger:
         item.user_tags.filter(pk=use.pk).update(count=F("count") + 1)
@@ -26,7 +27,10 @@ def add_tag(item: Item, name: str, tagger: str) -> Tag:
 
 @transaction.atomic
 def remove_tag(item: Item, tag: Tag) -> None:
+    row = Item.objects.filter(pk=item.pk)
+    row.select_for_update(no_key=True).first()  # two who remove its last two tags take turns
     item.user_tags.filter(tag=tag).delete()
+    mark_untagged(row)
     item.applications.filter(tag=tag).delete()
     recount_tags(Tag.objects.filter(pk=tag.pk))
 

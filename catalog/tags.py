@@ -7,8 +7,8 @@ from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Subquery
 from django.dispatch import Signal
 
-from catalog.counts import recount_tags
-from catalog.models import Application, Collection, ItemTag, Tag
+from catalog.counts import mark_untagged, recount_tags
+from catalog.models import Application, Collection, Item, ItemTag, Tag
 from catalog.names import checked_name, key_of
 from tagsite.errors import Refusal
 
@@ -56,6 +56,7 @@ def rename(tag: Tag, name: str) -> None:
 def set_blocked(tag: Tag, blocked: bool) -> None:
     tag.blocked = blocked
     tag.save(update_fields=["blocked"])
+    mark_untagged(Item.objects.filter(user_tags__tag=tag))
     tag.collection.revise()
 
 
@@ -74,6 +75,8 @@ def merge(source: Tag, target: Tag) -> None:
     move_rows(Application, source, target, unique_with=["item", "tagger"])
     merging.send(Tag, source=source, target=target)
     source.aliases.update(merged_into=target)
+    if source.blocked != target.blocked:
+        mark_untagged(Item.objects.filter(user_tags__tag=target))
     source.merged_into, source.blocked = target, False
     source.save(update_fields=["merged_into", "blocked"])
     recount_tags(Tag.objects.filter(pk__in=[source.pk, target.pk]))
@@ -88,5 +91,5 @@ def move_rows(model: Any, source: Tag, target: Tag, unique_with: Sequence[str]) 
 
 @transaction.atomic
 def delete(tag: Tag) -> None:
+    set_blocked(tag, True)  # which finds the items that have no other tag
     tag.delete()
-    tag.collection.revise()

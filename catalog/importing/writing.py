@@ -6,18 +6,19 @@ from contextlib import contextmanager
 
 import orjson
 from django.db import connection, transaction
+from django.db.models import Q
 from pydantic import TypeAdapter
 
-from catalog.counts import recount_items, recount_tags
+from catalog.counts import mark_untagged, recount_items, recount_tags
 from catalog.importing.checking import Step
 from catalog.importing.spool import Spool
-from catalog.models import Collection, ItemTag
+from catalog.models import Collection, Item, ItemTag
 from catalog.records.kinds import kinds
 from catalog.records.upsert import Counts
 
 # Those who wait for SQLite's write lock try again only every 100 ms.
 GAP_SECONDS, GAP_WHEN_SHARED_SECONDS = 0.005, 0.11
-TAGS_A_RECOUNT = 200
+TAGS_A_RECOUNT, ITEMS_A_RECOUNT = 200, 10_000
 # Postgres would scan all items to find a batch's. Only the import's last commit need wait for the disk.
 FOR_A_BATCH = "SET LOCAL enable_seqscan = off; SET LOCAL jit = off; SET LOCAL synchronous_commit = off"
 
@@ -81,6 +82,7 @@ def write(collection: Collection, spool: Spool, step: Step) -> dict[str, Counts]
     step(0.97, "Counting")
     _analyse()
     _recount(collection, turns)
+    _mark_untagged(collection, turns)
     with transaction.atomic():
         row.update(import_unfinished=False)
         collection.revise()
@@ -107,3 +109,14 @@ def _recount(collection: Collection, turns: Turns) -> None:
     for start in range(0, len(pks), step):
         turns.wait()
         recount_tags(collection.tags.filter(pk__in=pks[start : start + step]))
+
+
+def _mark_untagged(collection: Collection, turns: Turns) -> None:
+    """An import only adds, so any other item that was tagged still is."""
+    blocked = list(collection.tags.filter(blocked=True).values_list("pk", flat=True))
+    for doubtful in Q(is_untagged=True), Q(user_tags__tag__in=blocked):
+        last, items = 0, collection.items.filter(doubtful).order_by("pk").values_list("pk", flat=True)
+        while pks := list(items.filter(pk__gt=last)[:ITEMS_A_RECOUNT]):
+            turns.wait()
+            mark_untagged(Item.objects.filter(pk__in=pks))
+            last = pks[-1]

@@ -11,7 +11,7 @@ from django.db.models import F
 from pydantic import Field, field_validator
 
 from catalog.carried import autotags_of
-from catalog.counts import recount_tags
+from catalog.counts import mark_untagged, recount_tags
 from catalog.models import Collection, ItemAutotag, ItemTag
 from catalog.names import search_form
 from catalog.records.bulk import Row
@@ -85,13 +85,16 @@ def save_items(collection: Collection, records: Sequence[ItemRecord]) -> Counts:
     counts = write_items(collection, records)
     Collection.objects.filter(pk=collection.pk).update(item_count=F("item_count") + counts.added)
     items = collection.items.filter(external_id__in=[record.id for record in records if record.tags])
+    mark_untagged(items)
     recount_tags(collection.tags.filter(pk__in=ItemTag.objects.filter(item__in=items).values("tag")))
     return counts
 
 
 def write_items(collection: Collection, records: Sequence[ItemRecord]) -> Counts:
     rows = [_row(collection, record) for record in records]
-    written = upsert_keys(collection.items.all(), ["external_id"], rows, {"extra": or_})
+    written = upsert_keys(
+        collection.items.all(), ["external_id"], rows, {"extra": or_, "is_untagged": _as_stored}
+    )
     items = written.pks | item_pks(collection, (id_ for id_ in written.added if id_ not in written.pks))
     tags = tag_pks(collection, (name for record in records for name in record.tags))
     autotags = autotag_pks(collection, (name for record in records for name in record.autotags))
@@ -121,8 +124,14 @@ def write_items(collection: Collection, records: Sequence[ItemRecord]) -> Counts
 OWN_COLUMNS = ("title", "description", "image_url", "extra", "popularity")
 
 
+def _as_stored(stored: Any, given: Any) -> Any:
+    return stored
+
+
 def _row(collection: Collection, record: ItemRecord) -> Row:
     row: Row = {"collection_id": collection.pk, "external_id": record.id}
+    if record.tags:  # Right for nearly every new item, which spares `mark_untagged` writing it again.
+        row["is_untagged"] = False
     for name in OWN_COLUMNS:
         if (value := getattr(record, name)) is not None:
             row[name] = value

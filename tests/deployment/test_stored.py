@@ -41,6 +41,7 @@ def test_a_stored_site_opens_whole_and_answers_as_it_did(sqlite_site, stored):
     with closing(sqlite3.connect(home / "tagsite.sqlite3")) as database:
         database.executescript((stored / "database.sql").read_text())
     assert_holds_all_of(stored / "export", site)
+    assert site.ask("Item.objects.filter(is_untagged=True, user_tags__tag__blocked=False).count()") == 0
 
     answers = records(site.run("suggest", "films", stored / "queries.jsonl"))
     for new, old in zip(answers, records((stored / "suggestions.jsonl").read_text()), strict=True):
