@@ -1,6 +1,7 @@
 """Our models and API beside Omikuji, Annif and the plain implementations, in one run."""
 
 import json
+import time
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -25,6 +26,20 @@ from tests.site import Site
 ROUNDS, SECONDS = 5, 3
 
 
+class EpochWatch(Progress):
+    """From an epoch's first step to its loss, which is all that the plain port's epoch holds."""
+
+    started = seconds = 0.0
+
+    def step(self, done: float, message: str = "") -> None:
+        if not self.started and "epoch" in message:
+            self.started = time.perf_counter()
+
+    def curve(self, name: str, x: float, y: float) -> None:
+        if name == "loss":
+            self.seconds = time.perf_counter() - self.started
+
+
 def models(dataset: Path) -> None:
     from benchmarks.plain import PlainHybrid, PlainNeuMF
 
@@ -43,8 +58,10 @@ def models(dataset: Path) -> None:
     _compare("Fit `hybrid`", _fit("hybrid", corpus)[0], timed(lambda: PlainHybrid(corpus.items))[0])
 
     plain = PlainNeuMF(corpus.items)
-    seconds, model = _fit("neumf", corpus, preset="thesis", epochs=1)
-    _compare("`neumf`, the thesis's preset: a whole one-epoch fit", seconds, timed(plain.epoch)[0])
+    watch = EpochWatch()
+    seconds, model = _fit("neumf", corpus, watch, preset="thesis", epochs=1)
+    _compare("`neumf`, the thesis's preset: an epoch", watch.seconds, timed(plain.epoch)[0])
+    row("The whole one-epoch fit, with validation and folding in", f"{seconds:.2f} s")
     theirs = timed(lambda: plain.score(np.arange(len(queries))))[0]
     _compare(f"`neumf`: rank {len(queries):,} items", timed(lambda: _rank(model, queries))[0], theirs)
 
@@ -70,7 +87,9 @@ def _arrays(dataset: Path) -> tuple[Corpus, Items]:
     return Corpus(items.take(rows[: len(train)]), *names), items.take(rows[len(train) :])
 
 
-def _fit(name: str, corpus: Corpus, **params: Any) -> tuple[float, Suggester]:
+def _fit(
+    name: str, corpus: Corpus, progress: Progress | None = None, **params: Any
+) -> tuple[float, Suggester]:
     model_class = SUGGESTERS[name].model_class()
     settings = model_class.params_type(**params)
     # A small fit first, so that importing its libraries is not timed, as it is not for the peers.
@@ -79,7 +98,7 @@ def _fit(name: str, corpus: Corpus, **params: Any) -> tuple[float, Suggester]:
         settings,
         Progress(),
     )
-    return timed(lambda: model_class.train(corpus, settings, Progress()))
+    return timed(lambda: model_class.train(corpus, settings, progress or Progress()))
 
 
 def _rank(model: Suggester, queries: Items) -> None:

@@ -1,7 +1,7 @@
 """Ridge regression from an item's kept tags and its autotags to its withheld tags, in closed form."""
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 from scipy.sparse import csr_array, hstack, vstack
 
 from recommender.learning.progress import Progress
@@ -42,11 +42,11 @@ class Cooccurrence:
         progress.step(0, "Solving for the most used tags")
         count, gram = len(self.head_tags), self._penalised_gram(keep, ridge)
         # An item with no tags is no random thinning of a tagged one, so it gets a regression of its own.
-        cold = _inverse(gram[count:, count:].copy()) @ gram[count:, :count]
+        cold = _product(_inverse(gram[count:, count:].copy()), gram[count:, :count])
         progress.step(0.1, "Solving for the most used tags")
         # The tags explain what the autotags have left, and the autotags' weights give way to theirs.
-        between_tags = _regress_on_the_rest(gram[:count, :count] - gram[:count, count:] @ cold)
-        warm = cold - cold @ between_tags
+        between_tags = _regress_on_the_rest(gram[:count, :count] - _product(gram[:count, count:], cold))
+        warm = cold - _product(cold, between_tags)
         between_tags /= keep
         tail_ridge = ridge / keep
         tag_tail = self._tail(self.tags, self.head_tags, tail_ridge, progress.part(0.6, 0.8))
@@ -107,6 +107,11 @@ def _regress_on_the_rest(gram: np.ndarray) -> np.ndarray:
     weights /= -weights.diagonal()
     np.fill_diagonal(weights, 0)
     return weights
+
+
+def _product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    # Not `@`: NumPy has its own copy of BLAS, whose idle threads would spin against those of SciPy's.
+    return blas.sgemm(1, right.T, left.T).T
 
 
 def _inverse(matrix: np.ndarray) -> np.ndarray:

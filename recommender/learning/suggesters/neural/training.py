@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 
+import numpy as np
 import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
 
@@ -37,6 +38,8 @@ def _part_of(params: NeuMFParams, part: type[NeuralParams]) -> NeuralParams:
 
 @contextmanager
 def _torch_settings(seed: int) -> Iterator[None]:
+    # Once glibc has freed a block this large, it keeps each step's gradients' memory for the next step.
+    np.empty(30 * 2**20, np.uint8)
     with torch.random.fork_rng(devices=[]):  # Every random number is drawn on the CPU.
         torch.default_generator.manual_seed(seed)
         # Adam's moments for rarely seen tags decay into denormal numbers, which a CPU is very slow with.
