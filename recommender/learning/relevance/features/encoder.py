@@ -61,6 +61,8 @@ def _load(name: str) -> Any:
     from sentence_transformers import SentenceTransformer
     from transformers.utils.logging import disable_progress_bar
 
+    from recommender.learning.precision import use_bfloat16
+
     disable_progress_bar()  # the run has its own
     try:
         encoder = SentenceTransformer(name)
@@ -71,9 +73,8 @@ def _load(name: str) -> Any:
             "Set `encoder` to a model's name or folder, or train without one: `--set use_encoder=false`."
         ) from error
     encoder.max_seq_length = min(encoder.max_seq_length or MAX_TOKENS, MAX_TOKENS)
-    abilities = torch.cpu.get_capabilities()
-    if encoder.device.type == "cpu" and (abilities.get("avx512_bf16") or abilities.get("amx_bf16")):
-        encoder.to(torch.bfloat16)  # several times faster, where the processor has it
+    if use_bfloat16(encoder.device.type):
+        encoder.to(torch.bfloat16)
     return encoder
 
 

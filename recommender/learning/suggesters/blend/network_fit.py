@@ -5,6 +5,7 @@ import torch
 from scipy.sparse import csr_array
 from torch.nn import functional
 
+from recommender.learning.precision import use_bfloat16
 from recommender.learning.progress import Progress
 from recommender.learning.suggesters.base import Items
 from recommender.learning.suggesters.blend.descent import batches, descend, trainable
@@ -18,8 +19,6 @@ CONTENT_DROPOUT = 0.15
 BARE = 0.04  # the share of examples that lose all their content
 BATCH = 512
 EXAMPLES_AN_EPOCH = 40_000  # An epoch over more items than this sees a sample.
-# Where the processor multiplies 16-bit floats itself, the largest product takes half the time.
-HALF_PRECISION = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def fit_network(
@@ -58,7 +57,7 @@ def fit_network(
         )
         survivors = (rng.random(hidden.shape, np.float32) > dropout) * np.float32(1 / (1 - dropout))
         hidden = (hidden + bias).relu() * torch.from_numpy(survivors)
-        with torch.autocast("cpu", enabled=HALF_PRECISION):
+        with torch.autocast("cpu", enabled=use_bfloat16()):
             logits = functional.linear(hidden, outputs, row_bias)
         cells = owners[is_tag], tag_rows[batch.indices[is_tag]]
         logits.backward(_softmax_gradient(logits.detach().float(), *cells, kept[is_tag]))

@@ -39,16 +39,18 @@ class Dropout(nn.Module):
 
     def __init__(self, share: float) -> None:
         super().__init__()
-        self.share, self.strip = share, torch.empty(0)
+        self.share = share
+        self.strips: dict[torch.dtype, Tensor] = {}
 
     def forward(self, units: Tensor) -> Tensor:
         if not self.training or not self.share:
             return units
-        size = units.numel()
-        if len(self.strip) < size + 2**16:
-            self.strip = ((torch.rand(size + 2**18) >= self.share) / (1 - self.share)).to(units.device)
-        start = int(torch.randint(len(self.strip) - size, ()))
-        return units * self.strip[start : start + size].view(units.shape)
+        size, strip = units.numel(), self.strips.get(units.dtype)
+        if strip is None or len(strip) < size + 2**16:
+            kept = torch.rand(size + 2**18) >= self.share
+            strip = self.strips[units.dtype] = (kept / (1 - self.share)).to(units)
+        start = int(torch.randint(len(strip) - size, ()))
+        return units * strip[start : start + size].view(units.shape)
 
 
 class TagSumVectors(nn.Module):

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
 
+from recommender.learning.precision import use_bfloat16
 from recommender.learning.progress import Progress
 from recommender.learning.suggesters.base import Items
 from recommender.learning.suggesters.neural.examples import Examples
@@ -44,14 +45,10 @@ def _torch_settings(seed: int) -> Iterator[None]:
         torch.default_generator.manual_seed(seed)
         # Adam's moments for rarely seen tags decay into denormal numbers, which a CPU is very slow with.
         torch.set_flush_denormal(True)
-        # Products use bfloat16 inside where the processor has it, and float32 elsewhere.
-        precision = torch.get_float32_matmul_precision()
-        torch.set_float32_matmul_precision("medium")
         try:
             yield
         finally:
             torch.set_flush_denormal(False)
-            torch.set_float32_matmul_precision(precision)
 
 
 class Trainer:
@@ -96,7 +93,8 @@ class Trainer:
         losses = []
         for done, batch in self.examples.epoch(self.params):
             progress.step(done, message)
-            logits = self.network(batch)
+            with torch.autocast("cpu", enabled=use_bfloat16(self.device)):
+                logits = self.network(batch).float()
             labels = torch.zeros_like(logits)
             labels[:, 0] = 1
             loss = binary_cross_entropy_with_logits(logits, labels, torch.tensor(batch.counted).to(logits))
