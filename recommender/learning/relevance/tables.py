@@ -63,7 +63,13 @@ class Table:
         """Each of the items against each of the tags."""
         values = np.zeros((len(items), len(tags)), np.float32)
         for left, right in self.terms:
-            product = expanded(left[items]) @ expanded(right[tags]).T
+            columns = expanded(right[tags]).T
+            if len(tags) == 1 and not isinstance(columns, np.ndarray):
+                columns = columns.toarray()  # much quicker to multiply by
+            if 2 * len(items) > left.shape[0]:  # picking most of the rows costs more than multiplying all
+                product = (expanded(left) @ columns)[items]
+            else:
+                product = expanded(left[items]) @ columns
             values += product if isinstance(product, np.ndarray) else product.toarray()
         return values
 

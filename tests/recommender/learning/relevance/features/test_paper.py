@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from recommender.learning.progress import Progress
 from recommender.learning.relevance.base import compute_features
@@ -44,10 +45,13 @@ def test_an_items_only_tag_is_no_evidence_for_itself(world, features):
         np.testing.assert_allclose(whole(features, name)[alone], 0, atol=1e-5)
 
 
-def test_pairs_and_grids_agree(features):
-    items, tags = np.array([5, -1, 0, 5]), np.array([3, 0, -1])
+@pytest.mark.parametrize("tags", [[3, 0, -1], [3]])
+@pytest.mark.parametrize("most_items", [False, True])
+def test_pairs_and_grids_agree(features, most_items, tags):
+    items = np.arange(features.items)[:2:-1] if most_items else np.array([5, -1, 0, 5])
+    tags = np.array(tags)
     np.testing.assert_allclose(
-        values_at(features.tables, np.repeat(items, 3), np.tile(tags, 4)),
+        values_at(features.tables, np.repeat(items, len(tags)), np.tile(tags, len(items))),
         values_on_grid(features.tables, items, tags),
         atol=1e-4,
     )
