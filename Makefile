@@ -28,7 +28,7 @@ $(BIN)/pip:
 
 .venv/installed: requirements.txt pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable .
-	@$(BIN)/python -m compileall -q tagsite catalog survey recommender
+	@$(BIN)/python -m compileall -q tagsite recommender survey transfer runs catalog core
 	@touch $@
 
 .venv/installed-dev: .venv/installed

@@ -127,7 +127,7 @@ def _reads(items: list[Any], tags: list[Any], reports: list[int], surveyed: bool
         "Page: survey": [f"{page}/survey/"] * 10,
         "Admin: items": ["/admin/catalog/item/"] * 10,
         "Admin: tags": ["/admin/catalog/tag/"] * 10,
-        "Admin: runs": ["/admin/recommender/run/"] * 10,
+        "Admin: runs": ["/admin/runs/run/"] * 10,
         "Admin: answers": ["/admin/survey/answer/"] * 10,
     }
     if surveyed:

@@ -13,10 +13,9 @@ from collections.abc import Callable, Iterator
 import django
 import numpy as np
 
-from recommender.learning.progress import Progress
+from core.progress import Progress
 from recommender.learning.relevance.base import Answers, Features
 from recommender.learning.relevance.genome import Genome, GenomeParams
-from recommender.learning.relevance.genome.priorities import priorities
 
 Order = Callable[[Genome, Answers], np.ndarray]
 
@@ -29,7 +28,7 @@ def by_priority(model: Genome, left: Answers) -> np.ndarray:
     """A pair is asked once a round; its priority is then out of date."""
     first = np.zeros(len(left), bool)
     first[np.unique(left.pairs()[2], return_index=True)[1]] = True
-    return np.argsort(-priorities(model, left.items, left.tags) * first, kind="stable")
+    return np.argsort(-model.priorities(left.items, left.tags) * first, kind="stable")
 
 
 def replay(

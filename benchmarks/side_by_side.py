@@ -17,7 +17,7 @@ from benchmarks.measuring import heading, row, timed
 from benchmarks.peers.annif import Annif, serve_annif
 from benchmarks.peers.data import read_items, withhold
 from benchmarks.peers.omikuji import time_omikuji
-from recommender.learning.progress import Progress
+from core.progress import Progress
 from recommender.learning.registry import SUGGESTERS
 from recommender.learning.suggesters.base import Corpus, Items, Suggester
 from recommender.learning.suggesters.ranking import batch_size, best, strike_out

@@ -10,11 +10,11 @@ from django.template.defaultfilters import pluralize
 
 from catalog import tagging, tags
 from catalog.counts import recount_items
-from catalog.models import Collection, Item, Tag
+from catalog.models import Collection, Item, Tag, Token
 from catalog.names import fold
 from catalog.search import matching
-from tagsite.admin_pages import BriefDeletion, admin_page
-from tagsite.errors import Refusal
+from core.admin_pages import BriefDeletion, admin_page
+from core.errors import Refusal
 
 
 @admin.register(Collection)
@@ -161,3 +161,27 @@ class TagAdmin(BriefDeletion):
         messages.success(
             request, f"{'Blocked' if blocked else 'Unblocked'} {len(chosen)} tag{pluralize(chosen)}."
         )
+
+
+@admin.register(Token)
+class TokenAdmin(admin.ModelAdmin):
+    list_display = ["name", "scope", "collection", "sees_raters", "requests_a_minute", "created", "revoked"]
+    list_select_related = ["collection"]
+    list_filter = ["revoked", "scope"]
+    actions = ["revoke"]
+
+    def save_model(self, request: HttpRequest, obj: Token, form: Any, change: bool) -> None:
+        if change:
+            obj.save()
+        else:
+            obj.secret = obj.issue()  # type: ignore[attr-defined]
+
+    def response_add(
+        self, request: HttpRequest, obj: Any, post_url_continue: str | None = None
+    ) -> HttpResponse:
+        # A page and not a message, which would be stored in a cookie or the session.
+        return admin_page(self, request, "admin/new_token.html", f"Token for {obj}", secret=obj.secret)
+
+    @admin.action(description="Revoke selected tokens", permissions=["change"])
+    def revoke(self, request: HttpRequest, tokens: QuerySet[Token]) -> None:
+        messages.success(request, f"Revoked {tokens.update(revoked=True)}.")

@@ -6,7 +6,7 @@ from django.db.models import F
 from catalog import tags
 from catalog.counts import mark_untagged, recount_items, recount_tags
 from catalog.models import Item, Tag
-from tagsite.errors import Refusal
+from core.errors import Refusal
 
 
 @transaction.atomic
@@ -37,7 +37,7 @@ def remove_tag(item: Item, tag: Tag) -> None:
 
 @transaction.atomic
 def delete_item(item: Item) -> None:
-    carried = list(item.user_tags.values_list("tag", flat=True))
+    its_tags = list(item.user_tags.values_list("tag", flat=True))
     item.delete()
-    recount_tags(Tag.objects.filter(pk__in=carried))
+    recount_tags(Tag.objects.filter(pk__in=its_tags))
     recount_items(item.collection)

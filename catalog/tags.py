@@ -1,19 +1,17 @@
 """Renaming, merging, blocking and deleting tags. Suggestions follow at once, with no retraining."""
 
 from collections.abc import Sequence
+from pkgutil import resolve_name
 from typing import Any
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Subquery
-from django.dispatch import Signal
 
 from catalog.counts import mark_untagged, recount_tags
 from catalog.models import Application, Collection, Item, ItemTag, Tag
 from catalog.names import checked_name, key_of
-from tagsite.errors import Refusal
-
-# Sent inside the merge's transaction, with `source` and `target`, so that other apps move their rows.
-merging = Signal()
+from core.errors import Refusal
 
 
 def valid_name(name: str) -> str:
@@ -73,7 +71,8 @@ def merge(source: Tag, target: Tag) -> None:
     target.uses.filter(Exists(on_source)).update(count=F("count") + Subquery(on_source.values("count")))
     move_rows(ItemTag, source, target, unique_with=["item"])
     move_rows(Application, source, target, unique_with=["item", "tagger"])
-    merging.send(Tag, source=source, target=target)
+    for follower in settings.MERGE_FOLLOWERS:
+        resolve_name(follower)(source, target)
     source.aliases.update(merged_into=target)
     if source.blocked != target.blocked:
         mark_untagged(Item.objects.filter(user_tags__tag=target))

@@ -9,11 +9,11 @@ from django.views.decorators.http import require_GET, require_POST
 
 from catalog import tagging
 from catalog.access import for_editors, for_viewers
-from catalog.carried import tags_of
 from catalog.models import Collection, Item, ItemQuerySet
 from catalog.search import search_autotags, search_items, search_tags, untagged
-from tagsite.api.paging import requested_page
-from tagsite.downloads import csv_download
+from catalog.tags_by_item import tags_of
+from core.downloads import csv_download
+from core.paging import requested_page
 
 COMPLETIONS = 12
 
@@ -30,12 +30,12 @@ def collections(request: HttpRequest) -> HttpResponse:
 def items(request: HttpRequest, collection: Collection) -> HttpResponse:
     text = request.GET.get("q", "")
     page = requested_page(request, _listed(request, collection), 30)
-    carried = tags_of([one.pk for one in page.rows])
+    by_item = tags_of([one.pk for one in page.rows])
     context = {
         "collection": collection,
         "text": text,
         "page": page,
-        "rows": [(one, list(carried[one.pk])) for one in page.rows],
+        "rows": [(one, list(by_item[one.pk])) for one in page.rows],
         "listing": _listing(request),
         "tag_match": collection.tags.find(text) if text else None,
     }
@@ -72,8 +72,8 @@ def download_items(request: HttpRequest, collection: Collection) -> HttpResponse
 
 def _with_tags(collection: Collection) -> Iterator[tuple[Item, dict[str, int]]]:
     for batch in collection.items.in_batches():
-        carried = tags_of([one.pk for one in batch])
-        yield from ((one, carried[one.pk]) for one in batch)
+        by_item = tags_of([one.pk for one in batch])
+        yield from ((one, by_item[one.pk]) for one in batch)
 
 
 @require_GET

@@ -6,12 +6,13 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from django.utils import timezone
 
-from recommender import storage
-from recommender.models import ModelSettings, ModelVersion, Run
-from recommender.reports import frozen
-from recommender.runs.queueing import send
+from core import storage
+from recommender.experiments import parts
+from recommender.models import ModelSettings, ModelVersion
 from recommender.training import training_run
 from recommender.versions import files
+from runs.models import Run
+from runs.queueing import send
 
 
 def retrain_due() -> None:
@@ -32,6 +33,6 @@ def delete_stray_files() -> None:
     for name in storage.files_in(files.FOLDER):
         if name not in used and default_storage.get_modified_time(name) < timezone.now() - timedelta(days=1):
             default_storage.delete(name)
-    for run_id in storage.folders_in(frozen.FOLDER):
+    for run_id in storage.folders_in(parts.FOLDER):
         if run_id.isdecimal() and not Run.objects.active().filter(pk=run_id).exists():
-            storage.delete_folder(f"{frozen.FOLDER}/{run_id}")
+            storage.delete_folder(f"{parts.FOLDER}/{run_id}")

@@ -1,50 +1,20 @@
 """Training, whether the admin, the API, the command or the schedule asked for it."""
 
 from collections.abc import Mapping, Sequence
-from pkgutil import resolve_name
-from typing import Any, Protocol
+from typing import Any
 
 from pydantic import ValidationError
 
 from catalog.models import Collection
-from recommender.learning.model import Params
-from recommender.learning.progress import Progress
-from recommender.learning.registry import MODELS, SUGGESTERS, Entry
-from recommender.models import ModelVersion, Run
-from recommender.runs import queueing
-from recommender.runs.jobs import TRAIN
-from recommender.runs.recording import RunProgress
-from recommender.versions.files import Trained
+from core.errors import Refusal, describe
+from recommender.families import Snapshot, entry_of, family_of
+from recommender.learning.model import Params, Search
+from recommender.models import ModelVersion
 from recommender.versions.publishing import publish
-from tagsite.errors import NotReady, Refusal, describe
-
-
-class Snapshot(Protocol):
-    """A collection's data as one family of models sees it."""
-
-    def fingerprint(self) -> str:
-        """The same for the same data."""
-
-    def summary(self) -> dict[str, int]:
-        """How much there is of what."""
-
-    def train(self, model_class: Any, params: Any, progress: Progress) -> Trained: ...
-
-
-def take_snapshot(collection: Collection, model: str) -> Any:
-    collection.refresh_from_db(fields=["import_unfinished"])
-    if collection.import_unfinished:
-        raise NotReady(
-            "The collection's last import did not finish. Import the same files again to complete it."
-        )
-    family = "suggestions" if model in SUGGESTERS else "relevance"
-    return resolve_name(f"recommender.{family}.snapshot:take")(collection)
-
-
-def entry_of(model: str) -> Entry:
-    if model not in MODELS:
-        raise Refusal(f"There is no model called “{model}”. Choose from {', '.join(MODELS)}.")
-    return MODELS[model]
+from runs import queueing
+from runs.jobs import TRAIN
+from runs.models import Run
+from runs.progress import RunProgress
 
 
 def params_type_of(model: str) -> type[Params]:
@@ -53,6 +23,13 @@ def params_type_of(model: str) -> type[Params]:
 
 def full_params(model: str, given: Mapping[str, Any]) -> Params:
     return params_type_of(model).model_validate(given)
+
+
+def searches(model: str) -> dict[str, Search]:
+    fields = params_type_of(model).model_fields
+    return {
+        name: mark for name, field in fields.items() for mark in field.metadata if isinstance(mark, Search)
+    }
 
 
 def parse_settings(texts: Sequence[str]) -> dict[str, str]:
@@ -101,7 +78,8 @@ def train(run: Run, progress: RunProgress) -> dict[str, Any]:
     if published := ModelVersion.objects.filter(run=run).first():
         return {"version": published.number}
     progress.step(0, "Reading the collection")
-    snapshot: Snapshot = take_snapshot(run.collection, run.model)
+    family = family_of(run.model)
+    snapshot: Snapshot = family.snapshot(run.collection)
     fingerprint = snapshot.fingerprint()
     live = run.collection.versions.filter(model=run.model, is_live=True)
     if run.spec["only_if_changed"] and live.filter(data_fingerprint=fingerprint).exists():
@@ -123,6 +101,5 @@ def train(run: Run, progress: RunProgress) -> dict[str, Any]:
     )
     publish(trained, version, progress)
     progress.log(f"{version} is live.")
-    if run.model == "genome":
-        resolve_name("recommender.relevance.priorities:store_priorities")(run.collection, trained, progress)
+    family.went_live(run.collection, trained, progress)
     return {"version": version.number}

@@ -1,7 +1,8 @@
 from django.urls import URLPattern, URLResolver, include, path
 
 from recommender import views
-from recommender.reports import views as reports
+from recommender.experiments import views as reports
+from recommender.review import views as review
 from recommender.suggestions import views as suggestions
 
 in_a_collection: list[URLPattern | URLResolver] = [
@@ -13,10 +14,8 @@ in_a_collection: list[URLPattern | URLResolver] = [
     path("reports/<int:report>.csv", reports.report_csv, name="report-csv"),
     path("playground/", suggestions.playground, name="playground"),
     path("suggestions.csv", suggestions.download_suggestions, name="download-suggestions"),
-    path("items/<int:item>/verdict/", suggestions.judge, name="judge"),
-    path(
-        "items/<int:item>/rejections/<int:tag>/forget/", suggestions.forget_rejection, name="forget-rejection"
-    ),
+    path("items/<int:item>/verdict/", review.judge, name="judge"),
+    path("items/<int:item>/rejections/<int:tag>/forget/", review.forget_rejection, name="forget-rejection"),
 ]
 
 urlpatterns = [path("collections/<str:collection>/", include(in_a_collection))]

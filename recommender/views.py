@@ -6,8 +6,8 @@ from catalog.access import for_viewers
 from catalog.models import Collection
 from recommender.learning.registry import MODELS, SUGGESTERS
 from recommender.relevance.engine import relevance_models
+from recommender.review.verdicts import acceptance
 from recommender.suggestions.engine import suggesters
-from recommender.suggestions.feedback import acceptance
 
 
 @require_GET

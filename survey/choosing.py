@@ -42,7 +42,7 @@ class Chooser:
         self.places = self.scores + self.held
 
         hints = QuestionPriority.objects.filter(item__in=items)
-        self.likely = _carried(items, tags) | set(
+        self.likely = _applied(items, tags) | set(
             hints.filter(likelihood__gte=LIKELY).values_list("item", "tag")
         )
         urgent = hints.order_by("-priority").values_list("item", "tag") if study.ask_by_priority else []
@@ -79,7 +79,7 @@ class Chooser:
         ]
 
 
-def _carried(items: list[int], tags: dict[str, int]) -> set[Pair]:
+def _applied(items: list[int], tags: dict[str, int]) -> set[Pair]:
     """The pairs in which the item has the tag, or an autotag of the same name."""
     autotags = ItemAutotag.objects.filter(item__in=items, confidence__gte=LIKELY)
     return {

@@ -7,10 +7,10 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
+from catalog.models import digest_of
+from core.errors import Refusal
 from survey.merging import remove_answers
 from survey.models import MOST_PICKS, Rater, Sitting, Study
-from tagsite.errors import Refusal
-from tagsite.models import digest_of
 
 LONGEST_PARTICIPANT_ID = 100
 

@@ -1,17 +1,13 @@
 """Merging tags loses no answer. Where a rater has answered both, the later one counts."""
 
-from typing import Any
-
 from django.db.models import Exists, OuterRef
-from django.dispatch import receiver
 
 from catalog import tags
 from catalog.models import Tag
 from survey.models import Answer, AnswerQuerySet, Question, QuestionPriority, Role, Study, TagLabel
 
 
-@receiver(tags.merging)
-def _follow_merge(source: Tag, target: Tag, **_: Any) -> None:
+def follow_merge(source: Tag, target: Tag) -> None:
     # First, so that an answer on its way is either stored by now or told that it was not.
     waiting = Question.objects.filter(tag__in=[source, target]).select_for_update()
     Question.objects.filter(pk__in=list(waiting.values_list("pk", flat=True))).delete()

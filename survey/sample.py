@@ -54,9 +54,9 @@ def _simulate(study: Study, raters: list[Rater], tags: list[int]) -> Iterator[An
     chance, kinds = random.Random(0), tag_kinds(study.collection)
     biases = {rater.pk: chance.gauss(0, 0.3) for rater in raters}
     truth = _Truth(study.collection)
-    carried = [(item, tag) for item, own in truth.tags.items() for tag in own]
+    applied = [(item, tag) for item, own in truth.tags.items() for tag in own]
     others = [(item, tag) for item in truth.tags for tag in tags if tag not in truth.tags[item]]
-    for pool in (carried, others):
+    for pool in (applied, others):
         for item, tag in chance.sample(pool, min(len(pool), PAIRS // 2)):
             relevance, noise = truth.relevance(item, tag), NOISE[kinds.get(tag, TagKind.OBJECTIVE)]
             (size,) = chance.choices(list(RATERS_PER_PAIR), list(RATERS_PER_PAIR.values()))

@@ -3,8 +3,8 @@
 from pydantic import BaseModel, Field
 
 from catalog.models import Collection
+from core.errors import Missing
 from survey.models import AnswerQuerySet
-from tagsite.errors import Missing
 
 
 class Selection(BaseModel):

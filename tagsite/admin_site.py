@@ -1,10 +1,10 @@
 from typing import Any
 
 from django.contrib.admin import AdminSite as DjangoAdminSite
-from django.contrib.admin.apps import AdminConfig as DjangoAdminConfig
+from django.contrib.admin.apps import SimpleAdminConfig
 from django.http import HttpRequest
 
-APP_ORDER = ["catalog", "recommender", "survey", "tagsite", "auth", "axes"]
+APP_ORDER = ["catalog", "runs", "recommender", "survey", "auth", "axes"]
 
 
 class AdminSite(DjangoAdminSite):
@@ -18,5 +18,5 @@ class AdminSite(DjangoAdminSite):
         return [apps[label] for label in labels]
 
 
-class AdminConfig(DjangoAdminConfig):
+class AdminConfig(SimpleAdminConfig):
     default_site = "tagsite.admin_site.AdminSite"

@@ -5,9 +5,10 @@ from typing import Any
 
 from celery import Celery, bootsteps, signals
 
+from runs.jobs import TASK
+
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "tagsite.settings")
 
-TASK = "tagsite.execute_run"
 
 app = Celery("tagsite")
 app.config_from_object("django.conf:settings", namespace="CELERY")
@@ -25,7 +26,7 @@ app.conf.update(
 
 @app.task(name=TASK)
 def execute_run(run_id: int) -> None:
-    from recommender.runs.execution import execute
+    from runs.execution import execute
 
     execute(run_id)
 
@@ -34,14 +35,14 @@ class ReportListening(bootsteps.StartStopStep):
     requires = {"celery.worker.components:Timer"}
 
     def start(self, worker: Any) -> None:
-        from recommender.runs import listening
+        from runs import listening
 
         queues = list(app.amqp.queues.consume_from)
         listening.report(worker.hostname, queues)
         worker.timer.call_repeatedly(listening.SECONDS, listening.report, (worker.hostname, queues))
 
     def stop(self, worker: Any) -> None:
-        from recommender.runs import listening
+        from runs import listening
 
         listening.report(worker.hostname, [])
 

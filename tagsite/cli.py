@@ -62,9 +62,9 @@ def main() -> None:
 def _ready_database(command: str) -> None:
     from django.db import connection
 
-    from tagsite import database
+    from tagsite import first_start
 
     if connection.vendor == "sqlite" or command in SET_UP_THE_SITE:
-        database.migrate()
-    elif not database.is_current():
+        first_start.migrate()
+    elif not first_start.is_current():
         sys.exit("The database is not up to date. Run `tagsite migrate`.")

@@ -1,10 +1,13 @@
-"""Reads a setting from the environment, and names the variable if its value is no use."""
+"""Reads settings from the environment and the home folder, and names a variable whose value is no use."""
 
 import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import TypeVar
 
 from django.core.exceptions import ImproperlyConfigured
+from django.core.management.utils import get_random_secret_key
+from filelock import FileLock
 
 Value = TypeVar("Value")
 
@@ -36,3 +39,18 @@ def address(name: str, *schemes: str) -> str:
         return text
 
     return setting(name, "", checked, f"an address that starts with {schemes[0]}://")
+
+
+def open_home(path: Path) -> Path:
+    home = path.expanduser().absolute()
+    home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return home
+
+
+def stored_secret_key(home: Path) -> str:
+    file = home / "secret_key"
+    with FileLock(home / "secret_key.lock"):
+        if not file.exists() or not file.read_text():  # a full disk leaves an empty one
+            file.touch(mode=0o600)
+            file.write_text(get_random_secret_key())
+        return file.read_text()

@@ -8,7 +8,7 @@ from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 
-from tagsite.api.problems import no_such_call, problem
+from core.api.problems import no_such_call, problem
 from tagsite.middleware import refuse
 
 

@@ -8,8 +8,8 @@ from django.shortcuts import render
 from django.template.defaultfilters import filesizeformat
 from pydantic import ValidationError
 
-from tagsite.api.problems import problem
-from tagsite.errors import Refusal, TooLarge, describe
+from core.api.problems import problem
+from core.errors import Refusal, TooLarge, describe
 
 
 def refuse(request: HttpRequest, status: int, message: str) -> HttpResponse:

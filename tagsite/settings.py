@@ -9,8 +9,8 @@ import django_stubs_ext
 import environ
 from csp.constants import NONE, SELF
 
-from tagsite.environment import address, choice, number, setting
-from tagsite.home import open_home, stored_secret_key
+from tagsite.environment import address, choice, number, open_home, setting, stored_secret_key
+from tagsite.wiring import *  # noqa: F403
 
 django_stubs_ext.monkeypatch()
 env = environ.Env()
@@ -28,6 +28,8 @@ ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.str("TAGSITE_HOSTS", ""
 INSTALLED_APPS = [
     "tagsite",
     "catalog",
+    "runs",
+    "transfer",
     "survey",
     "recommender",
     "tagsite.admin_site.AdminConfig",
@@ -46,7 +48,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "tagsite.middleware.RefusalMiddleware",
-    "tagsite.api.shortcut.TokenCallMiddleware",
+    "tagsite.shortcut.TokenCallMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -69,7 +71,7 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
             ],
-            "builtins": ["tagsite.templatetags.showing", "django.contrib.humanize.templatetags.humanize"],
+            "builtins": ["core.templatetags.showing", "django.contrib.humanize.templatetags.humanize"],
         },
     }
 ]
@@ -146,7 +148,7 @@ AXES_FAILURE_LIMIT = 10
 AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_RESET_ON_SUCCESS = True
-AXES_CLIENT_IP_CALLABLE = "tagsite.limits.client_address"
+AXES_CLIENT_IP_CALLABLE = "core.limits.client_address"
 AXES_LOCKOUT_TEMPLATE = "registration/locked_out.html"
 AXES_VERBOSE = False
 AXES_DISABLE_ACCESS_LOG = True
@@ -180,13 +182,13 @@ CONTENT_SECURITY_POLICY = {
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
-        "tagsite.api.authentication.BearerAuthentication",
+        "catalog.api.authentication.BearerAuthentication",
         "rest_framework.authentication.SessionAuthentication",
     ],
-    "DEFAULT_PARSER_CLASSES": ["tagsite.api.json.JSONParser"],
-    "DEFAULT_RENDERER_CLASSES": ["tagsite.api.json.JSONRenderer"],
-    "DEFAULT_SCHEMA_CLASS": "tagsite.api.schema.Schema",
-    "EXCEPTION_HANDLER": "tagsite.api.problems.handle_exception",
+    "DEFAULT_PARSER_CLASSES": ["core.api.json.JSONParser"],
+    "DEFAULT_RENDERER_CLASSES": ["core.api.json.JSONRenderer"],
+    "DEFAULT_SCHEMA_CLASS": "core.api.schema.Schema",
+    "EXCEPTION_HANDLER": "core.api.problems.handle_exception",
     "NUM_PROXIES": int(BEHIND_TLS_PROXY),
     "URL_FORMAT_OVERRIDE": None,
 }

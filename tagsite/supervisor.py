@@ -1,12 +1,11 @@
 """Keeps a few `tagsite` commands running, and leaves no process behind."""
 
 import logging
-import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 
 import psutil
 
@@ -52,19 +51,6 @@ class Child:
             self.family = {one for one in self.family if one.is_running()} | {
                 *self.process.children(recursive=True)
             }
-
-
-@contextmanager
-def stop_requests() -> Iterator[threading.Event]:
-    """An event that Ctrl-C, a closed terminal or a `kill` sets."""
-    stop = threading.Event()
-    numbers = [signal.SIGINT, signal.SIGTERM, signal.SIGHUP]
-    before = [signal.signal(number, lambda *_: stop.set()) for number in numbers]
-    try:
-        yield stop
-    finally:
-        for number, handler in zip(numbers, before, strict=True):
-            signal.signal(number, handler)
 
 
 def supervise(children: Sequence[Child], stop: threading.Event) -> None:

@@ -6,6 +6,8 @@ from drf_spectacular.views import SpectacularAPIView
 
 from tagsite import health
 
+admin.autodiscover()  # here, so that commands start without it
+
 # Swagger UI styles its elements inline.
 api_docs = csp_update({"style-src": ["'self'", "'unsafe-inline'"]})(
     TemplateView.as_view(template_name="api_docs.html")
@@ -13,9 +15,10 @@ api_docs = csp_update({"style-src": ["'self'", "'unsafe-inline'"]})(
 
 urlpatterns = [
     # The busiest routes come first.
-    path("api/v1/", include("recommender.api.urls")),
+    path("api/v1/", include("recommender.api_urls")),
     path("api/v1/", include("catalog.api.urls")),
     path("api/v1/", include("survey.api.urls")),
+    path("api/v1/", include("runs.api")),
     path("api/v1/schema/", SpectacularAPIView.as_view(), name="api-schema"),
     path("api/v1/docs/", api_docs, name="api-docs"),
     path("", include("catalog.urls")),

@@ -10,12 +10,11 @@ from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 from rest_framework.test import APIClient
 
-from catalog.models import Collection
-from catalog.records.items import ItemRecord, save_items
+from catalog.items import ItemRecord, save_items
+from catalog.models import Collection, Token
 from catalog.tagging import add_tag
-from recommender.runs.foreground import run_here
 from recommender.training import training_run
-from tagsite.models import Token
+from runs.foreground import run_here
 from tests.services import Postgres, Redis
 from tests.site import Site
 from tests.support import missing
@@ -47,7 +46,7 @@ def own_storage(settings, tmp_path):
 @pytest.fixture(autouse=True)
 def no_heartbeat(monkeypatch):
     """Its thread cannot see into a test's transaction. The tests with real processes keep it."""
-    monkeypatch.setattr("recommender.runs.recording.BEAT_SECONDS", 3600)
+    monkeypatch.setattr("runs.progress.BEAT_SECONDS", 3600)
 
 
 @pytest.fixture(scope="session")

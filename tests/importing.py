@@ -2,11 +2,11 @@
 
 from contextlib import ExitStack
 
-from catalog.formats.base import Options
-from catalog.importing.importer import import_files
 from catalog.models import Collection
-from catalog.reading.files import files_at
-from catalog.records.kinds import kinds
+from transfer.formats.base import ImportOptions
+from transfer.importing.importer import import_files
+from transfer.reading.files import files_at
+from transfer.records.kinds import kinds
 
 ODD_TAGS = ["007", "9/11", "AC/DC", "c++", "NA", "null", "boring!", "Æske Øllegård", "東京"]
 
@@ -22,7 +22,7 @@ def load(*paths, into="films", **options):
     collection, _ = Collection.objects.get_or_create(name=into)
     with ExitStack() as stack:
         files = [file for path in paths for file in files_at(path, stack)]
-        return import_files(collection, files, Options(**options))
+        return import_files(collection, files, ImportOptions(**options))
 
 
 def stored(kind, name="films"):

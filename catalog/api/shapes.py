@@ -6,9 +6,9 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from catalog.records.fields import TagName
-from catalog.records.items import COLUMNS, ItemFields, ItemRecord
-from tagsite.api.paging import Paging
+from catalog.fields import TagName
+from catalog.items import TAG_LIST_NAMES, ItemFields, ItemRecord
+from core.paging import Paging
 
 MOST_ITEMS = 1000
 
@@ -58,7 +58,7 @@ class GivenItem(ItemFields):
             raise ValueError("there is no field “text”; did you mean “description”?")
         for name in islice(given.keys() - known, 100) if isinstance(given, dict) else ():
             word = name[:30].lower()
-            means_tags = word in COLUMNS["tags"] and "tags" not in given
+            means_tags = word in TAG_LIST_NAMES and "tags" not in given
             if meant := ["tags"] if means_tags else get_close_matches(word, known, cutoff=0.85):
                 raise ValueError(f"there is no field “{name[:30]}”; did you mean “{meant[0]}”?")
         return given

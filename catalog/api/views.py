@@ -7,13 +7,13 @@ from rest_framework.response import Response
 
 from catalog import tagging
 from catalog.api import shapes
-from catalog.carried import autotags_of, tags_of
+from catalog.api.base import CollectionAPIView, SiteAPIView
+from catalog.items import ItemRecord, save_items
 from catalog.models import Item
-from catalog.records.items import ItemRecord, save_items
 from catalog.search import search_items, search_tags
-from tagsite.api.paging import Paging, page_of, page_response, paged_response, take_page
-from tagsite.api.schema import query_parameters
-from tagsite.api.views import CollectionAPIView, SiteAPIView
+from catalog.tags_by_item import autotags_of, tags_of
+from core.api.schema import query_parameters
+from core.paging import Paging, page_of, page_response, paged_response, take_page
 
 
 def _present(items: list[Item]) -> list[dict[str, Any]]:

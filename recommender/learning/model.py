@@ -7,10 +7,12 @@ from typing import ClassVar, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
+from core.errors import Refusal
+
 State = dict[str, np.ndarray]
 
 
-class NotEnoughData(Exception):
+class NotEnoughData(Refusal):
     """The message tells the user what is missing."""
 
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from statistics import fmean
 from typing import TypeVar
 
-from recommender.learning.progress import Progress
+from core.progress import Progress
 
 Result = TypeVar("Result")
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar, get_origin
 from django.core.management.base import CommandParser
 from pydantic import BaseModel
 
-from recommender.models import Run
+from runs.models import Run
 
 Shape = TypeVar("Shape", bound=BaseModel)
 

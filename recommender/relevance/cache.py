@@ -7,12 +7,10 @@ import safetensors.numpy
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import transaction
-from django.db.models.signals import post_delete
-from django.dispatch import receiver
 
 from catalog.models import Collection
+from core.storage import delete_folder
 from recommender.learning.model import State
-from recommender.storage import delete_folder
 from recommender.versions.files import to_bytes
 
 logger = logging.getLogger(__name__)
@@ -48,7 +46,6 @@ class StorageCache:
         return f"{self.folder}/{key}.safetensors"
 
 
-@receiver(post_delete, sender=Collection)
-def _clear_with_collection(instance: Collection, **_: object) -> None:
+def delete_cache(instance: Collection, **_: object) -> None:
     folder = StorageCache(instance.pk).folder  # now, as deleting clears the primary key
     transaction.on_commit(lambda: delete_folder(folder), robust=True)

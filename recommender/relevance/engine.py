@@ -6,17 +6,17 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from catalog.models import Collection, ItemTag
+from core.arrays import positions, read_numbers
+from core.errors import NotReady
+from core.progress import Progress
 from recommender.learning.packing import unnest
-from recommender.learning.progress import Progress
 from recommender.learning.registry import RELEVANCE_MODELS
 from recommender.learning.relevance.base import UNKNOWN, Prediction, RelevanceModel
 from recommender.learning.relevance.navigator import Navigator
-from recommender.matrices import positions, read_numbers
 from recommender.models import ModelVersion
 from recommender.versions.files import Trained
 from recommender.versions.live import LiveModels
-from recommender.versions.vocabulary import TagColumns
-from tagsite.errors import NotReady
+from recommender.versions.tag_columns import TagColumns
 
 Keys = Sequence[int] | np.ndarray
 BASES = SURVEYED_TAG, UNSURVEYED_TAG, NEW_TAG, NEW_ITEM = (
@@ -29,7 +29,7 @@ UNSURVEYED_TAGS_HELD = 32
 KEYS_AT_ONCE = 5000
 
 
-class Engine:
+class RelevanceEngine:
     """A tag has three numbers: its primary key, its column in the model and, if it was surveyed, its place
     in the genome. An item's row is the same in both.
     """
@@ -133,10 +133,10 @@ def _are_applied(items: np.ndarray, tags: np.ndarray) -> np.ndarray:
     return applied
 
 
-relevance_models = LiveModels(RELEVANCE_MODELS, "relevance model", "relevance_model", Engine)
+relevance_models = LiveModels(RELEVANCE_MODELS, "relevance model", "relevance_model", RelevanceEngine)
 
 
-def ranking_engine(collection: Collection) -> Engine:
+def ranking_engine(collection: Collection) -> RelevanceEngine:
     """For pages, which would otherwise show a ranking that means nothing."""
     engine = relevance_models.get(collection)
     if engine.navigator.is_flat:

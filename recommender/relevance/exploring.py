@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from catalog.models import Item, Tag
+from core.errors import Refusal
 from recommender.learning.relevance.base import UNKNOWN
 from recommender.learning.relevance.navigator import Wish
-from recommender.relevance.engine import Engine
+from recommender.relevance.engine import RelevanceEngine
 from recommender.relevance.listings import best_rows, rounded
-from tagsite.errors import Refusal
 
 MORE, LESS = 1, -1
 MOST_CRITIQUES = 8
@@ -54,7 +54,7 @@ class Exploration:
     offers: list[Offer]
 
 
-def explore(engine: Engine, item: Item, critiques: Sequence[Critique], limit: int) -> Exploration:
+def explore(engine: RelevanceEngine, item: Item, critiques: Sequence[Critique], limit: int) -> Exploration:
     _check(critiques)
     navigator, profile, row = engine.navigator, engine.of_item(item.pk), engine.rows([item.pk])[0]
     wishes = [_wish(engine, item, row, critique) for critique in critiques]
@@ -95,7 +95,7 @@ def _check(critiques: Sequence[Critique]) -> None:
         raise Refusal(f"“{twice[0]}” is there twice. Ask for either more or less of it, once.")
 
 
-def _wish(engine: Engine, item: Item, row: int, critique: Critique) -> Wish:
+def _wish(engine: RelevanceEngine, item: Item, row: int, critique: Critique) -> Wish:
     relevance = engine.of_tag(critique.tag.pk)
     own = engine.predict([item.pk], [critique.tag.pk]).relevance[0] if row == UNKNOWN else relevance[row]
     return Wish(relevance, float(own), critique.sign)

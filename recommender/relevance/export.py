@@ -5,48 +5,38 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from catalog.names import key_of
+from core.downloads import as_text
 from recommender.learning.relevance.base import UNKNOWN
-from recommender.relevance.engine import Engine
+from recommender.relevance.engine import RelevanceEngine
 from recommender.relevance.listings import PLACES
-from tagsite.downloads import as_text
-
-STEPS = 10**PLACES
 
 
-def tags_file(engine: Engine) -> Iterator[bytes]:
+def tags_file(engine: RelevanceEngine) -> Iterator[bytes]:
     yield b"tagId,tag\n"
     for number, pk in enumerate(engine.genome_tags[_alphabetical(engine)].tolist(), 1):
         yield b"%d,%b\n" % (number, _cell(engine.names[pk]))
 
 
-def scores_file(engine: Engine) -> Iterator[bytes]:
-    """An item's lines differ from the next one's only in its id and the digits, so the rest is made once."""
+def scores_file(engine: RelevanceEngine) -> Iterator[bytes]:
     yield b"movieId,tagId,relevance\n"
     order = _alphabetical(engine)
-    if not len(order):
-        return
-    digits = np.array([f"{step / STEPS:.{PLACES}f}" for step in range(STEPS + 1)], "S")
-    width = digits.itemsize
-    blank = b"".join(b"\n,%d,%b" % (number, bytes(width)) for number in range(1, len(order) + 1))
-    lines = np.frombuffer(blank, np.uint8).copy()
-    gaps = np.flatnonzero(lines == 0)  # where the digits go
+    endings = [b",%d,%%.%df\n" % (number, PLACES) for number in range(1, len(order) + 1)]
     for external_id, pk in _items(engine):
-        steps = np.rint(engine.of_item(pk)[order] * STEPS).astype(np.intp)
-        lines[gaps] = digits[steps].view(np.uint8)
-        yield lines.tobytes().replace(b"\n", b"\n" + _cell(external_id))[1:] + b"\n"
+        item, scores = _cell(external_id), engine.of_item(pk)[order].tolist()
+        yield b"".join([item + ending % score for ending, score in zip(endings, scores, strict=True)])
 
 
-FILES: dict[str, Callable[[Engine], Iterator[bytes]]] = {
+FILES: dict[str, Callable[[RelevanceEngine], Iterator[bytes]]] = {
     "genome-scores.csv": scores_file,
     "genome-tags.csv": tags_file,
 }
 
 
-def _alphabetical(engine: Engine) -> np.ndarray:
+def _alphabetical(engine: RelevanceEngine) -> np.ndarray:
     return np.argsort([key_of(engine.names[pk]) for pk in engine.genome_tags.tolist()])
 
 
-def _items(engine: Engine) -> list[tuple[str, int]]:
+def _items(engine: RelevanceEngine) -> list[tuple[str, int]]:
     """Those that the model was trained with, ids that are numbers in their order."""
     items = list(engine.collection.items.values_list("external_id", "pk"))
     rows = engine.rows([pk for _, pk in items])

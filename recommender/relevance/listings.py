@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from catalog.models import Item, Tag
-from recommender.relevance.engine import Engine
+from recommender.relevance.engine import RelevanceEngine
 from survey.pairs import PairAnswers, visible_answers
 
 PLACES = 4
@@ -28,7 +28,7 @@ def rounded(values: np.ndarray | None, count: int) -> list:
     return [None] * count if values is None else values.astype(np.float64).round(PLACES).tolist()
 
 
-def best_rows(engine: Engine, scores: np.ndarray, part: slice) -> tuple[np.ndarray, list[Item]]:
+def best_rows(engine: RelevanceEngine, scores: np.ndarray, part: slice) -> tuple[np.ndarray, list[Item]]:
     """That part of the items by falling score, the better known first among equals. NaN rules one out."""
     while True:
         rows = np.flatnonzero(engine.present & ~np.isnan(scores))
@@ -46,7 +46,7 @@ def best_rows(engine: Engine, scores: np.ndarray, part: slice) -> tuple[np.ndarr
 class Strongest:
     """An item's tags or a tag's items, strongest first. Paging slices it, as it would a QuerySet."""
 
-    engine: Engine
+    engine: RelevanceEngine
     subject: Item | Tag
     sees_raters: bool
 

@@ -4,17 +4,17 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-from catalog.formats.columns import Matcher, listed
-from catalog.reading.files import File
-from catalog.reading.tables import Table, find_table
-from catalog.reading.text import Fault
-from catalog.reading.workbooks import WORKBOOKS, sheets
-from catalog.records.kinds import kinds
-from recommender.relevance.engine import NEW_ITEM, NEW_TAG, Engine
+from core.downloads import unguarded
+from core.errors import Refusal, listed
+from recommender.relevance.engine import NEW_ITEM, NEW_TAG, RelevanceEngine
 from recommender.relevance.listings import rounded
 from recommender.relevance.pairs import predict_named
-from tagsite.downloads import unguarded
-from tagsite.errors import Refusal
+from transfer.formats.columns import Matcher
+from transfer.reading.files import File
+from transfer.reading.tables import FileTable, find_table
+from transfer.reading.text import Fault
+from transfer.reading.workbooks import WORKBOOKS, sheets
+from transfer.records.kinds import kinds
 
 ROWS_AT_ONCE = 100_000
 FIELDS = ("item", "tag", "rater")
@@ -28,7 +28,7 @@ class PairFile:
         table = find_table(file, lambda header: len(_fields(header)))
         if table is None:
             raise Refusal(f"{file} is empty. It needs a header, item,tag or item,tag,rater.")
-        self.table: Table = table
+        self.table: FileTable = table
         fields = _fields(table.header)
         self.place = {field: at for at, field in fields.items()}
         if len(self.place) < len(fields) or not {"item", "tag"} <= set(self.place):
@@ -38,7 +38,7 @@ class PairFile:
             )
         self.guesses: Counter[str] = Counter()  # rows that the model knew less about, by reason
 
-    def predicted_rows(self, engine: Engine, details: bool) -> Iterator[list]:
+    def predicted_rows(self, engine: RelevanceEngine, details: bool) -> Iterator[list]:
         """The header first."""
         added = ["rating", "relevance", *(["disagreement", "basis"] if details else [])]
         yield [f"given_{name}" if name in added else name for name in self.table.header] + added
@@ -47,7 +47,7 @@ class PairFile:
             columns = self._predicted(engine, batch)
             yield from ([*row, *more] for (_, row), *more in zip(batch, *columns[: len(added)], strict=True))
 
-    def _predicted(self, engine: Engine, batch: list[tuple[int, list[str] | Fault]]) -> list[list]:
+    def _predicted(self, engine: RelevanceEngine, batch: list[tuple[int, list[str] | Fault]]) -> list[list]:
         def place_of(at: int) -> str:
             return f"{self.table.file}, line {batch[at][0]}"
 

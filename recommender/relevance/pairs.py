@@ -9,9 +9,9 @@ from django.db.models.functions import Coalesce
 
 from catalog.models import Collection, Tag
 from catalog.names import key_of
+from core.errors import Missing
 from recommender.learning.relevance.base import UNKNOWN, Prediction
-from recommender.relevance.engine import KEYS_AT_ONCE, Engine
-from tagsite.errors import Missing
+from recommender.relevance.engine import KEYS_AT_ONCE, RelevanceEngine
 
 FAULTS_NAMED = 5
 
@@ -24,7 +24,7 @@ class Predicted:
 
 
 def predict_named(
-    engine: Engine,
+    engine: RelevanceEngine,
     items: Sequence[str],
     tags: Sequence[str],
     raters: Sequence[str],

@@ -6,10 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from catalog.models import Collection
-from recommender.learning.progress import Progress
-from recommender.learning.relevance.genome.priorities import priorities
+from core.arrays import positions
+from core.progress import Progress
 from recommender.learning.suggesters.ranking import best
-from recommender.matrices import positions
 from recommender.versions.files import Trained
 from survey.models import Study
 from survey.priorities import replace_priorities
@@ -26,6 +25,8 @@ UNDECIDED = 0.5
 
 def store_priorities(collection: Collection, trained: Trained, progress: Progress) -> None:
     """The version is live by now, so nothing here may fail its run."""
+    if not trained.model.ranks_questions:
+        return
     try:
         popular = collection.items.popular_first().values_list("pk", flat=True)[:MOST_ITEMS]
         rows = positions(trained.context["item_ids"], np.array(popular, np.int64))
@@ -57,14 +58,14 @@ def _questions(
         unknown = UNDECIDED + random.uniform(-0.01, 0.01, (len(items), len(columns)))
         relevance = np.where(places >= 0, context["genome"][items, places], unknown)
         open_tags = columns[best(-np.abs(relevance - UNDECIDED), CANDIDATES)[0]]
-        worth = priorities(model, items.repeat(open_tags.shape[1]), open_tags.ravel())
+        worth = model.priorities(items.repeat(open_tags.shape[1]), open_tags.ravel())
         urgent = np.take_along_axis(open_tags, best(worth.reshape(open_tags.shape), URGENT)[0], axis=1)
         tags = np.hstack([urgent, columns[best(relevance, LIKELIEST)[0]]])
         items, tags = np.unique([items.repeat(tags.shape[1]), tags.ravel()], axis=1)
         yield from zip(
             context["item_ids"][items].tolist(),
             context["tag_ids"][tags].tolist(),
-            priorities(model, items, tags).tolist(),
+            model.priorities(items, tags).tolist(),
             model.predict(items, tags).relevance.tolist(),
             strict=True,
         )

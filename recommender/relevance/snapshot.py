@@ -11,17 +11,28 @@ from django.db.models.functions import DenseRank
 from scipy.sparse import csr_array
 
 from catalog.models import Collection, ItemAutotag, ItemTag, Review, StarRating
-from recommender.learning.progress import Progress
-from recommender.learning.relevance.base import Answers, Evidence, Features, compute_features
-from recommender.matrices import fingerprint_of, positions, read_numbers, sparse_matrix
+from core.arrays import fingerprint_of, positions, read_numbers, sparse_matrix
+from core.errors import TooLarge
+from core.progress import Progress
+from recommender.learning.model import State
+from recommender.learning.packing import nest
+from recommender.learning.relevance.base import (
+    UNKNOWN,
+    Answers,
+    Evidence,
+    Features,
+    RelevanceModel,
+    compute_features,
+)
+from recommender.learning.relevance.navigator import fit_navigator
+from recommender.learning.suggesters.matrices import row_sizes
 from recommender.relevance.cache import StorageCache
-from recommender.relevance.context import context_of
 from recommender.versions.files import Trained
 from survey.labels import tag_kinds
 from survey.models import Answer
-from tagsite.errors import TooLarge
 
 REVIEWS_AT_ONCE = 500
+APPLICATIONS_SAMPLED = 1000
 # Items times surveyed tags. At two bytes each, that is a gigabyte in every web process.
 MOST_GENOME_SCORES = 500_000_000
 
@@ -161,3 +172,34 @@ def _answers(collection: Collection, item_ids: np.ndarray, tag_ids: np.ndarray) 
     answers = Answers(positions(item_ids, items), positions(tag_ids, tags), raters, scores)
     ordered = answers.take(np.lexsort((raters, tags, items)))
     return ordered.take((ordered.items >= 0) & (ordered.tags >= 0))
+
+
+def context_of(model: RelevanceModel, data: RelevanceSnapshot, progress: Progress) -> State:
+    """What a version stores beside its model, so that serving has little left to work out."""
+    genome = model.genome(progress)
+    applications = data.evidence.applications
+    reviews = np.bincount(data.reviews.rows, minlength=len(genome))
+    # An import may give the number of an item's star ratings, as its popularity, without the ratings.
+    stars = np.maximum(data.popularity, row_sizes(data.evidence.stars))
+    navigator = fit_navigator(
+        genome, applications.sum(axis=0)[model.surveyed], applications.sum(axis=1) + stars + reviews
+    )
+    return {
+        "item_ids": data.item_ids,
+        "tag_ids": data.tag_ids,
+        "rater_ids": np.unique(data.answers.scored().raters),
+        "simulated_answers": np.array([data.simulated_answers]),
+        "answers_by_tag": np.bincount(data.answers.tags, minlength=len(data.tag_ids)),
+        "typical_application": _typical_application(model, *applications.nonzero()),
+        "genome": genome,
+        **nest("navigator", navigator),
+    }
+
+
+def _typical_application(model: RelevanceModel, items: np.ndarray, tags: np.ndarray) -> np.ndarray:
+    """The item and tag of the application whose relevance is the median. It stands in for newer ones."""
+    if not len(items):
+        return np.array([UNKNOWN, UNKNOWN])
+    sample = np.random.default_rng(0).permutation(len(items))[:APPLICATIONS_SAMPLED]
+    middle = sample[np.argsort(model.predict(items[sample], tags[sample]).relevance)[len(sample) // 2]]
+    return np.array([items[middle], tags[middle]])

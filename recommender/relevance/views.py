@@ -9,14 +9,14 @@ from django.views.decorators.http import require_GET
 from catalog.access import for_viewers
 from catalog.models import Collection, Tag
 from catalog.search import search_items
-from recommender.relevance.engine import Engine, ranking_engine, relevance_models
+from core.downloads import download
+from core.errors import NotReady
+from core.paging import requested_page
+from recommender.relevance.addresses import Step, address, read_steps
+from recommender.relevance.engine import RelevanceEngine, ranking_engine, relevance_models
 from recommender.relevance.exploring import LESS, MORE, Critique, explore
 from recommender.relevance.export import FILES
 from recommender.relevance.listings import Strongest
-from recommender.relevance.trail import Step, address, read_steps
-from tagsite.api.paging import requested_page
-from tagsite.downloads import download
-from tagsite.errors import NotReady
 
 MATCHES_SHOWN = 15
 STARTERS_SHOWN = 24
@@ -73,7 +73,7 @@ def _typed_wish(collection: Collection, typed: str, button: str) -> Critique | N
     return None
 
 
-def _explored(engine: Engine, earlier: list[Step], step: Step) -> dict[str, Any]:
+def _explored(engine: RelevanceEngine, earlier: list[Step], step: Step) -> dict[str, Any]:
     found = explore(engine, step.item, step.critiques, MATCHES_SHOWN)
     wished = {critique.tag.pk: critique.sign for critique in step.critiques}
 

@@ -16,7 +16,7 @@ from recommender.learning.suggesters.ranking import batch_size, best, strike_out
 from recommender.models import ModelVersion
 from recommender.versions.files import Trained
 from recommender.versions.live import LiveModels
-from recommender.versions.vocabulary import TagColumns
+from recommender.versions.tag_columns import TagColumns
 
 LOWEST_SCORE = float(np.finfo(np.float32).min)
 
@@ -32,7 +32,7 @@ class Subject:
     rejected: Sequence[str] = ()
 
 
-class Engine:
+class SuggestionEngine:
     def __init__(self, collection: Collection, version: ModelVersion, trained: Trained) -> None:
         self.version, self.model = version, trained.model
         self.tags = TagColumns(collection, trained.context["tag_ids"])
@@ -96,4 +96,4 @@ def _matrix(rows: Sequence[dict[int, float]], width: int) -> csr_array:
     return csr_array((values, columns, starts), shape=(len(rows), width))
 
 
-suggesters = LiveModels(SUGGESTERS, "suggester", "suggester", Engine)
+suggesters = LiveModels(SUGGESTERS, "suggester", "suggester", SuggestionEngine)

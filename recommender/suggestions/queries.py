@@ -6,12 +6,12 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from catalog.api.shapes import GivenItem
+from catalog.fields import ItemId
 from catalog.models import Collection
-from catalog.records.fields import ItemId
+from core.errors import Missing
 from recommender.suggestions.engine import Subject, suggesters
 from recommender.suggestions.snapshot import text_of
 from recommender.suggestions.stored import subjects_of
-from tagsite.errors import Missing
 
 MOST_QUERIES = 1000
 
@@ -29,17 +29,17 @@ class Query(GivenItem):
         return self
 
 
-class Options(BaseModel):
+class AnswerOptions(BaseModel):
     limit: int = Field(10, ge=1, le=1000)
     threshold: float | None = Field(None, allow_inf_nan=False, description="The lowest score to give.")
     model: str | None = Field(None, max_length=30, description="By default, the collection's own choice.")
 
 
-class SingleRequest(Query, Options):
+class SingleRequest(Query, AnswerOptions):
     model_config = ConfigDict(json_schema_extra={"examples": [{"tags": ["mafia"], "limit": 5}]})
 
 
-class BatchRequest(Options):
+class BatchRequest(AnswerOptions):
     model_config = ConfigDict(extra="forbid")
 
     queries: list[Query] = Field(max_length=MOST_QUERIES)
@@ -62,7 +62,7 @@ class BatchAnswer(BaseModel):
     results: list[SuggestionAnswer]
 
 
-def answer(collection: Collection, queries: Sequence[Query], options: Options) -> list[dict[str, Any]]:
+def answer(collection: Collection, queries: Sequence[Query], options: AnswerOptions) -> list[dict[str, Any]]:
     engine = suggesters.get(collection, options.model)
     stored = _stored(collection, [query.item for query in queries if query.item is not None])
     subjects = [

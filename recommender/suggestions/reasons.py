@@ -4,14 +4,14 @@ from dataclasses import replace
 from typing import Any
 
 from catalog.names import key_of
-from recommender.suggestions.engine import Engine, Subject
+from recommender.suggestions.engine import Subject, SuggestionEngine
 
 MOST_INPUTS = 50
 REASONS_SHOWN = 3
 LEAST_SHARE = 0.05  # of the score; a smaller fall is noise
 
 
-def with_reasons(engine: Engine, subject: Subject, limit: int) -> dict[str, Any]:
+def with_reasons(engine: SuggestionEngine, subject: Subject, limit: int) -> dict[str, Any]:
     """An answer in which each suggestion also has `reasons`, strongest first."""
     answer = next(engine.answers([subject], limit))
     inputs = _each_left_out(subject)[:MOST_INPUTS]

@@ -7,9 +7,9 @@ import numpy as np
 from django.db.models import QuerySet
 
 from catalog.models import Collection, ItemAutotag, ItemTag
-from recommender.learning.progress import Progress
+from core.arrays import fingerprint_of, read_numbers, sparse_matrix
+from core.progress import Progress
 from recommender.learning.suggesters.base import Corpus, Items
-from recommender.matrices import fingerprint_of, read_numbers, sparse_matrix
 from recommender.versions.files import Trained
 
 

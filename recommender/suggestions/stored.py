@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from catalog.carried import autotags_of, tags_of
 from catalog.models import Collection, Item
+from catalog.tags_by_item import autotags_of, tags_of
 from recommender.models import Feedback
-from recommender.suggestions.engine import Engine, Subject
+from recommender.suggestions.engine import Subject, SuggestionEngine
 from recommender.suggestions.snapshot import text_of
 
 
@@ -28,7 +28,7 @@ def subjects_of(items: Sequence[Item]) -> list[Subject]:
     ]
 
 
-def all_suggestions(collection: Collection, engine: Engine, limit: int) -> Iterator[list[Any]]:
+def all_suggestions(collection: Collection, engine: SuggestionEngine, limit: int) -> Iterator[list[Any]]:
     """A row of item, title, rank, tag and score for each suggestion for each item."""
     for batch in collection.items.defer("extra").in_batches():
         for item, answer in zip(batch, engine.answers(subjects_of(batch), limit), strict=True):

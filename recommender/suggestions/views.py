@@ -3,39 +3,21 @@
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict
-from django.shortcuts import get_object_or_404, render
-from django.views.decorators.http import require_GET, require_POST
+from django.shortcuts import render
+from django.views.decorators.http import require_GET
 
-from catalog.access import for_editors, for_viewers
+from catalog.access import for_viewers
 from catalog.models import Collection
 from catalog.names import key_of
 from catalog.search import search_tags
 from catalog.tags import valid_name
-from catalog.views import item_changed
+from core.downloads import csv_download
+from core.errors import NotReady, Refusal
 from recommender.suggestions.engine import Subject, suggesters
-from recommender.suggestions.feedback import Verdict, give_verdict
 from recommender.suggestions.reasons import MOST_INPUTS, with_reasons
 from recommender.suggestions.stored import all_suggestions
-from tagsite.downloads import csv_download
-from tagsite.errors import NotReady, Refusal
 
 SHOWN = 10
-
-
-@require_POST
-@for_editors
-def judge(request: HttpRequest, collection: Collection, item: int) -> HttpResponse:
-    found = get_object_or_404(collection.items, pk=item)
-    verdict = give_verdict(found, Verdict.model_validate(request.POST.dict()), request.user.get_username())
-    return item_changed(request, found, f"{'Accepted' if verdict.accepted else 'Rejected'} {verdict.tag}.")
-
-
-@require_POST
-@for_editors
-def forget_rejection(request: HttpRequest, collection: Collection, item: int, tag: int) -> HttpResponse:
-    found = get_object_or_404(collection.items, pk=item)
-    found.feedback.filter(tag=tag, accepted=False).delete()
-    return item_changed(request, found, "The tag can be suggested again.")
 
 
 @require_GET

@@ -5,12 +5,12 @@ from typing import Any
 from django import template
 
 from catalog.models import Item, Tag
+from core.errors import NotReady
+from core.paging import take_page
 from recommender.relevance.engine import ranking_engine
 from recommender.relevance.listings import Strongest
 from survey.models import SCALE
 from survey.pairs import PairAnswers
-from tagsite.api.paging import take_page
-from tagsite.errors import NotReady
 
 register = template.Library()
 

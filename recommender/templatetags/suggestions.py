@@ -5,10 +5,10 @@ from typing import Any
 from django import template
 
 from catalog.models import Item
+from core.errors import NotReady
 from recommender.suggestions.engine import suggesters
 from recommender.suggestions.stored import subjects_of
 from recommender.suggestions.views import SHOWN
-from tagsite.errors import NotReady
 
 register = template.Library()
 

@@ -10,11 +10,11 @@ import safetensors.numpy
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
+from core.errors import NotReady
 from recommender.learning.model import State
 from recommender.learning.packing import nest, unnest
 from recommender.learning.registry import MODELS
 from recommender.models import ModelVersion
-from tagsite.errors import NotReady
 
 FORMAT = 1
 FOLDER = "models"

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from catalog.models import Collection
+from core.errors import NotReady, Refusal
 from recommender.learning.registry import Entry
 from recommender.models import ModelSettings, ModelVersion
 from recommender.versions import files
-from tagsite.errors import NotReady, Refusal
 
 logger = logging.getLogger(__name__)
 

@@ -6,13 +6,11 @@ from django.conf import settings
 from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import Max
-from django.db.models.signals import post_delete
-from django.dispatch import receiver
 
+from core.errors import Refusal
 from recommender.models import ModelVersion
-from recommender.runs.recording import ClaimLost, RunProgress
 from recommender.versions import files
-from tagsite.errors import Refusal
+from runs.progress import ClaimLost, RunProgress
 
 
 def publish(trained: files.Trained, version: ModelVersion, progress: RunProgress) -> None:
@@ -28,7 +26,7 @@ def publish(trained: files.Trained, version: ModelVersion, progress: RunProgress
             version.save()
             siblings.filter(pk__in=[old.pk for old in siblings[max(2, settings.VERSIONS_KEPT) :]]).delete()
     except (Refusal, ClaimLost):
-        _delete_file(version.file)
+        _delete(version.file)
         raise
 
 
@@ -49,11 +47,10 @@ def restore(version: ModelVersion) -> None:
         version.save(update_fields=["is_live"])
 
 
-@receiver(post_delete, sender=ModelVersion)
-def _delete_file_with_version(instance: ModelVersion, **_: object) -> None:
-    transaction.on_commit(lambda: _delete_file(instance.file), robust=True)
+def delete_file(instance: ModelVersion, **_: object) -> None:
+    transaction.on_commit(lambda: _delete(instance.file), robust=True)
 
 
-def _delete_file(name: str) -> None:
+def _delete(name: str) -> None:
     with suppress(OSError):
         default_storage.delete(name)

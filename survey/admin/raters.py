@@ -9,11 +9,11 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.urls import reverse
 from django.utils.html import format_html
 
+from core.admin_pages import admin_page
+from core.downloads import csv_download
 from survey import joining
 from survey.models import NOT_SURE, Answer, Rater, Role, Sitting
 from survey.progress import in_state
-from tagsite.admin_pages import admin_page
-from tagsite.downloads import csv_download
 
 CHECKS = Q(role=Role.CHECK)
 COMPARABLE_REPEATS = Q(role=Role.REPEAT, expected__gt=NOT_SURE, score__gt=NOT_SURE)

@@ -7,12 +7,12 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.html import format_html
 
-from catalog.formats.columns import listed
-from catalog.records.lookups import tag_pks
+from catalog.lookups import tag_pks
+from core.admin_pages import BriefDeletion
+from core.errors import listed
 from survey.admin.study_form import StudyForm
 from survey.models import Answer, Study
 from survey.progress import with_progress
-from tagsite.admin_pages import BriefDeletion
 
 
 @admin.register(Study)

@@ -6,10 +6,10 @@ from typing import Any
 from django import forms
 from django.utils.text import capfirst
 
-from catalog.formats.columns import listed
 from catalog.models import Collection
 from catalog.names import checked_name, key_of
 from catalog.search import search_tags
+from core.errors import listed
 from survey.models import MOST_TAGS
 
 DEFAULT_TAGS = 50

@@ -8,15 +8,15 @@ from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from catalog.api.base import CollectionAPIView
+from core.api.schema import query_parameters
+from core.paging import Paging, page_of, paged_response
 from survey.disagreement.raters import rater_figures
 from survey.disagreement.report import disagreement, selected_table
 from survey.disagreement.shapes import Disagreement, RaterFigures
 from survey.models import Answer
 from survey.records.answers import SOURCES, AnswerRecord, answer_rows, write_answers
 from survey.selection import Selection
-from tagsite.api.paging import Paging, page_of, paged_response
-from tagsite.api.schema import query_parameters
-from tagsite.api.views import CollectionAPIView
 
 
 class RaterSearch(Selection, Paging):

@@ -3,8 +3,8 @@
 import numpy as np
 
 from catalog.models import Item, Tag
+from survey.disagreement.scores import PairScores
 from survey.disagreement.shapes import DisputedPair, DisputedTag
-from survey.disagreement.table import Table
 from survey.pairs import FEWEST_PUBLIC_SCORES
 
 LISTED = 10
@@ -14,7 +14,7 @@ PRIOR_WEIGHT = 4
 FEWEST_COMPARISONS = 3
 
 
-def disputed_tags(table: Table) -> tuple[list[DisputedTag], list[DisputedTag]]:
+def disputed_tags(table: PairScores) -> tuple[list[DisputedTag], list[DisputedTag]]:
     keys, tag = np.unique(table.tag[table.shared], return_inverse=True)
     pairs = np.bincount(tag)
     squares = np.bincount(tag, table.squares[table.shared])
@@ -36,7 +36,7 @@ def disputed_tags(table: Table) -> tuple[list[DisputedTag], list[DisputedTag]]:
     return [show(row) for row in most], [show(row) for row in least]
 
 
-def disputed_pairs(table: Table) -> tuple[list[DisputedPair], list[DisputedPair]]:
+def disputed_pairs(table: PairScores) -> tuple[list[DisputedPair], list[DisputedPair]]:
     adjusted = _adjusted(table, table.squares, table.sizes - 1)
     most, least = _ends(adjusted, table.sizes >= FEWEST_PUBLIC_SCORES)
     items = Item.objects.only("external_id", "title").in_bulk(table.item[most + least].tolist())
@@ -57,7 +57,7 @@ def disputed_pairs(table: Table) -> tuple[list[DisputedPair], list[DisputedPair]
     return [show(row) for row in most], [show(row) for row in least]
 
 
-def _adjusted(table: Table, squares: np.ndarray, freedom: np.ndarray) -> np.ndarray:
+def _adjusted(table: PairScores, squares: np.ndarray, freedom: np.ndarray) -> np.ndarray:
     overall = table.squares.sum() / (table.sizes - 1).sum()
     return np.sqrt((squares + PRIOR_WEIGHT * overall) / (freedom + PRIOR_WEIGHT))
 

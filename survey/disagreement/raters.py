@@ -5,11 +5,11 @@ import math
 from django.db.models import F
 
 from catalog.models import Collection
+from survey.disagreement.scores import PairScores
 from survey.disagreement.shapes import RaterFigures
-from survey.disagreement.table import Table
 
 
-def rater_figures(collection: Collection, table: Table) -> list[RaterFigures]:
+def rater_figures(collection: Collection, table: PairScores) -> list[RaterFigures]:
     """Those with the most answers first."""
     import pandas as pd  # not at start-up, which every command pays for
 

@@ -5,8 +5,8 @@ import numpy as np
 from catalog.models import Collection
 from survey import statistics
 from survey.disagreement import rankings
+from survey.disagreement.scores import PairScores
 from survey.disagreement.shapes import Disagreement, Histogram, KindTest, Spread
-from survey.disagreement.table import Table
 from survey.labels import tag_kinds
 from survey.models import Answer, TagKind
 from survey.selection import Selection
@@ -15,11 +15,11 @@ LAST_SIZE = 10
 SD_EDGES = np.arange(0, 3.25, 0.25)  # the scores 1 and 5 give the largest there is, 2.83
 
 
-def selected_table(collection: Collection, selection: Selection) -> Table:
-    return Table(selection.narrow(collection, Answer.objects.counted(collection)))
+def selected_table(collection: Collection, selection: Selection) -> PairScores:
+    return PairScores(selection.narrow(collection, Answer.objects.counted(collection)))
 
 
-def disagreement(collection: Collection, table: Table, *, sees_raters: bool) -> Disagreement:
+def disagreement(collection: Collection, table: PairScores, *, sees_raters: bool) -> Disagreement:
     simulated = np.isin(table.rater_keys, list(collection.raters.filter(simulated=True).values_list("pk")))
     report = Disagreement(
         answers=len(table.score) + table.not_sure,
@@ -54,7 +54,7 @@ def _spread(deviations: np.ndarray) -> Spread:
     )
 
 
-def _add_agreement(report: Disagreement, table: Table) -> None:
+def _add_agreement(report: Disagreement, table: PairScores) -> None:
     spread = _spread(table.deviations)
     report.mean_sd, report.mean_sd_ci99 = spread.mean_sd, spread.mean_sd_ci99
     report.sd_histogram = spread.sd_histogram
@@ -68,7 +68,7 @@ def _add_agreement(report: Disagreement, table: Table) -> None:
     report.agreement_within_one = statistics.agreement(whole, within=1)
 
 
-def _add_kinds(report: Disagreement, table: Table, kinds: dict[int, str], fewest: int) -> None:
+def _add_kinds(report: Disagreement, table: PairScores, kinds: dict[int, str], fewest: int) -> None:
     samples = []
     for kind in TagKind.values:
         chosen = np.isin(table.tag[table.shared], [tag for tag in kinds if kinds[tag] == kind])

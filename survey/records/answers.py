@@ -5,17 +5,16 @@ from typing import Any
 
 from pydantic import Field
 
+from catalog.fields import ItemId, Person, Record, TagName
+from catalog.lookups import item_and_tag_pks
 from catalog.models import Collection
 from catalog.names import key_of
-from catalog.records.bulk import Row, where_in
-from catalog.records.fields import ItemId, Person, Record, TagName
-from catalog.records.kinds import ITEM_COLUMNS, PERSON_COLUMNS, TAG_COLUMNS, Kind, register
-from catalog.records.lookups import item_and_tag_pks
-from catalog.records.upsert import Counts, upsert
+from core.bulk import Counts, Row, upsert, where_in
 from survey.models import Answer, AnswerQuerySet, Role, Sitting
 from survey.records.fields import Moment, Score, StudyName
 from survey.records.raters import store_raters
 from survey.records.studies import study_pks
+from transfer.records.kinds import ITEM_COLUMNS, PERSON_COLUMNS, TAG_COLUMNS, Kind
 
 KEY = ["item_id", "rater_id", "tag_id"]
 
@@ -146,4 +145,4 @@ COLUMNS = dict.fromkeys(SOURCES, ()) | {
     "tag": TAG_COLUMNS,
     "score": ("answer", "response", "relevance", "relevance score", "rating"),
 }
-register(Kind("answer", "survey answers", AnswerRecord, write_answers, export_answers, 130, COLUMNS))
+ANSWERS = Kind("answer", "survey answers", AnswerRecord, write_answers, export_answers, COLUMNS)

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 from django.utils.text import slugify
 from pydantic import AfterValidator, BeforeValidator
 
+from catalog.fields import Person
 from catalog.names import fold
-from catalog.records.fields import Person
 from survey.models import NOT_SURE, SCORES
 
 WORDS = {fold(words): score for score, words in SCORES.items()} | dict.fromkeys(

@@ -5,14 +5,13 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
+from catalog.fields import Person, Record, TagName
+from catalog.lookups import tag_pks
 from catalog.models import Collection
 from catalog.names import fold, key_of
-from catalog.records.bulk import where_in
-from catalog.records.fields import Person, Record, TagName
-from catalog.records.kinds import PERSON_COLUMNS, TAG_COLUMNS, Kind, register
-from catalog.records.lookups import tag_pks
-from catalog.records.upsert import Counts, upsert
+from core.bulk import Counts, upsert, where_in
 from survey.models import TagKind, TagLabel
+from transfer.records.kinds import PERSON_COLUMNS, TAG_COLUMNS, Kind
 
 
 class LabelRecord(Record):
@@ -41,4 +40,4 @@ COLUMNS = {
     "judge": ("judge id", "labeller", "labeler", "coder", "annotator", "rater", *PERSON_COLUMNS),
     "kind": ("tag kind", "subjectivity", "type", "label", "category", "class"),
 }
-register(Kind("tag_label", "tag labels", LabelRecord, write_labels, export_labels, 140, COLUMNS))
+LABELS = Kind("tag_label", "tag labels", LabelRecord, write_labels, export_labels, COLUMNS)

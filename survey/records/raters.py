@@ -7,15 +7,14 @@ from typing import Any
 from django.db.models import Prefetch
 from pydantic import Field
 
+from catalog.fields import ItemId, Person, Record
+from catalog.lookups import stored_items
 from catalog.models import Collection, Item
-from catalog.records.bulk import where_in
-from catalog.records.fields import ItemId, Person, Record
-from catalog.records.kinds import Kind, register
-from catalog.records.lookups import stored_items
-from catalog.records.upsert import Counts, upsert
+from core.bulk import Counts, upsert, where_in
 from survey.models import MOST_PICKS, Sitting
 from survey.records.fields import Moment, StudyName
 from survey.records.studies import study_pks
+from transfer.records.kinds import Kind
 
 
 class RaterRecord(Record):
@@ -99,5 +98,5 @@ def export_sittings(collection: Collection) -> Iterator[dict[str, Any]]:
         }
 
 
-register(Kind("rater", "raters", RaterRecord, write_raters, export_raters, order=110))
-register(Kind("sitting", "sittings", SittingRecord, write_sittings, export_sittings, order=120))
+RATERS = Kind("rater", "raters", RaterRecord, write_raters, export_raters)
+SITTINGS = Kind("sitting", "sittings", SittingRecord, write_sittings, export_sittings)

@@ -6,14 +6,13 @@ from typing import Any, Self
 from django.core.exceptions import ValidationError
 from pydantic import Field, model_validator
 
+from catalog.fields import Record, TagName, Text
+from catalog.lookups import tag_pks
 from catalog.models import Collection
-from catalog.records.bulk import where_in
-from catalog.records.fields import Record, TagName, Text
-from catalog.records.kinds import Kind, register
-from catalog.records.lookups import tag_pks
-from catalog.records.upsert import Counts, upsert
+from core.bulk import Counts, upsert, where_in
 from survey.models import MOST_TAGS, Study, new_link_key
 from survey.records.fields import StudyName
+from transfer.records.kinds import Kind
 
 
 class StudyRecord(Record):
@@ -78,4 +77,4 @@ def study_pks(collection: Collection, names: set[str]) -> dict[str, int]:
     return pks
 
 
-register(Kind("study", "studies", StudyRecord, write_studies, export_studies, order=100))
+STUDIES = Kind("study", "studies", StudyRecord, write_studies, export_studies)

@@ -9,9 +9,9 @@ from django.shortcuts import redirect
 from django.views.decorators.cache import never_cache
 from pydantic import Field
 
+from core.errors import Missing, NotReady
 from survey.joining import find_sitting
 from survey.models import Sitting, Study
-from tagsite.errors import Missing, NotReady
 
 View = Callable[..., HttpResponseBase]
 Key = Annotated[int, Field(ge=1, lt=2**63)]  # a primary key in a form

@@ -14,11 +14,11 @@ from pydantic import BaseModel
 
 from catalog.access import for_editors
 from catalog.models import Collection, TagQuerySet
+from core.downloads import csv_download
 from survey.labels import Labels, judge_agreements, kind_of, labels_by_tag
 from survey.models import Answer, Study, TagKind, TagLabel
 from survey.records.labels import LabelRecord, export_labels
 from survey.views.access import Key
-from tagsite.downloads import csv_download
 
 LISTS = {"open": "To label", "done": "Labelled by you", "differences": "Differences", "settled": "Settled"}
 TAGS_A_PAGE = 50

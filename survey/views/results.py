@@ -8,16 +8,16 @@ from django.views.decorators.http import require_GET
 
 from catalog.access import for_staff, for_viewers
 from catalog.models import Collection
-from survey.disagreement import pictures, wording
+from core.downloads import csv_download
+from core.errors import Missing
+from core.paging import requested_page
+from survey.disagreement import showing
 from survey.disagreement.raters import rater_figures, sorted_raters
 from survey.disagreement.report import disagreement, selected_table
 from survey.models import Answer, Study
 from survey.progress import with_progress
 from survey.records.answers import SOURCES, answer_rows
 from survey.selection import Selection
-from tagsite.api.paging import requested_page
-from tagsite.downloads import csv_download
-from tagsite.errors import Missing
 
 RATER_COLUMNS = ["answers", "compared", "bias", "spread", "distance", "agreement"]
 
@@ -53,11 +53,11 @@ def disagreement_page(request: HttpRequest, collection: Collection) -> HttpRespo
     report = disagreement(collection, table, sees_raters=request.user.is_staff)
     context |= {
         "report": report,
-        "simulated": wording.simulated_notice(report),
-        "headlines": wording.headlines(report),
-        "kinds": [(kind, one.pairs, wording.with_interval(one)) for kind, one in report.by_kind.items()],
-        "verdict": wording.kind_verdict(report),
-        "charts": pictures.charts(report),
+        "simulated": showing.simulated_notice(report),
+        "headlines": showing.headlines(report),
+        "kinds": [(kind, one.pairs, showing.with_interval(one)) for kind, one in report.by_kind.items()],
+        "verdict": showing.kind_verdict(report),
+        "charts": showing.charts(report),
     }
     if request.user.is_staff:
         order = request.GET.get("order", "")

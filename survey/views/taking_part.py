@@ -10,6 +10,10 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 from pydantic import BaseModel, Field
 
 from catalog.search import LONGEST_QUERY, search_items
+from core.downloads import csv_download
+from core.errors import Refusal
+from core.limits import Limit, client_address
+from core.paging import requested_page
 from survey import joining
 from survey.models import Sitting, Study
 from survey.views.access import (
@@ -22,10 +26,6 @@ from survey.views.access import (
     study_at,
     user_of,
 )
-from tagsite.api.paging import requested_page
-from tagsite.downloads import csv_download
-from tagsite.errors import Refusal
-from tagsite.limits import Limit, client_address
 
 JOINS_AN_ADDRESS = "600/hour"  # a lecture hall behind one address, with room to spare
 A_YEAR = 365 * 24 * 3600

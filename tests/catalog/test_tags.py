@@ -6,7 +6,7 @@ from catalog import tags
 from catalog.models import Collection
 from catalog.names import fold, tidy
 from catalog.tagging import add_tag, remove_tag
-from tagsite.errors import Refusal
+from core.errors import Refusal
 
 
 def tags_of(item):

@@ -3,7 +3,7 @@
 import pytest
 
 from catalog import tagging, tags
-from catalog.records.items import ItemRecord, save_items
+from catalog.items import ItemRecord, save_items
 from catalog.search import untagged
 from tests.importing import load, save
 

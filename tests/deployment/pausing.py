@@ -14,7 +14,7 @@ class Pausing(AppConfig):
     name = __name__
 
     def ready(self):
-        from recommender.runs.recording import RunProgress
+        from runs.progress import RunProgress
 
         step = RunProgress.step
 

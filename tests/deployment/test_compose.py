@@ -45,7 +45,7 @@ def upload_and_import(site, collection, files):
     with requests.Session() as admin:
         submit(admin, f"{site.url}/accounts/login/", {"username": "admin", "password": password})
         parts = [("files", file) for file in files]
-        preview = submit(admin, f"{site.url}/admin/recommender/run/import/", {}, files=parts)
+        preview = submit(admin, f"{site.url}/admin/runs/run/import/", {}, files=parts)
         as_found = dict(re.findall(r'name="(column-[\d-]+)".*?value="(\w*)" selected', preview.text, re.S))
         page = submit(admin, preview.url, {**as_found, "collection": collection, "start": ""})
     (run,) = re.findall(r"/run/(\d+)/", page.url)

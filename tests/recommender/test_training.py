@@ -7,9 +7,10 @@ from django.core.files.storage import default_storage
 from django.core.management import CommandError, call_command
 
 from catalog.tagging import add_tag
-from recommender.models import ModelSettings, Run
-from recommender.runs.foreground import run_here
+from recommender.models import ModelSettings
 from recommender.schedule import delete_stray_files, retrain_due
+from runs.foreground import run_here
+from runs.models import Run
 
 
 def command(*arguments):

@@ -5,11 +5,11 @@ from django.core.management import CommandError, call_command
 
 from catalog import tags
 from catalog.models import Collection
-from catalog.records.kinds import kinds
 from survey import joining
 from survey.labels import tag_kinds
 from survey.models import Answer, Rater, Sitting, Study
 from survey.records.fields import as_score
+from transfer.records.kinds import kinds
 
 
 def run(*arguments):

@@ -3,7 +3,7 @@ import re
 from django.contrib.auth import get_user
 from django.urls import reverse
 
-from tagsite.first_admin import create_first_admin
+from tagsite.first_start import create_first_admin
 from tests.conftest import PASSWORD
 
 NEW = "another long password"

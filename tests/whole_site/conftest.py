@@ -8,11 +8,11 @@ from django.apps import apps
 from django.urls import URLResolver, get_resolver
 
 from catalog import tags
-from recommender.reports.options import ReportOptions
-from recommender.reports.starting import report_run
-from recommender.runs.foreground import run_here
+from catalog.models import Token
+from recommender.experiments.options import ReportOptions
+from recommender.experiments.reports import report_run
+from runs.foreground import run_here
 from survey.models import Answer
-from tagsite.models import Token
 
 MARKUP = "<script>hidden</script>"
 RATER = "identity"

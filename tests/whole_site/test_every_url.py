@@ -6,8 +6,7 @@ import pytest
 from django.db import transaction
 from django.test import Client
 
-from catalog.models import Collection
-from tagsite.models import Token
+from catalog.models import Collection, Token
 from tests.whole_site.conftest import MARKUP, RATER, routes
 
 TOKENS = {"read", "write", "train", "sees raters"}

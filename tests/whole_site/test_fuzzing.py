@@ -7,7 +7,7 @@ from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance
 
-from tagsite.models import Token
+from catalog.models import Token
 from tagsite.wsgi import application
 
 

@@ -1,11 +1,10 @@
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from catalog.models import Collection
-from catalog.records.items import ItemRecord, save_items
-from recommender.suggestions.feedback import Verdict, give_verdict
+from catalog.items import ItemRecord, save_items
+from catalog.models import Collection, Token
+from recommender.review.verdicts import Verdict, give_verdict
 from survey.models import TagLabel
-from tagsite.models import Token
 
 
 def query_counts(client, world):

@@ -4,9 +4,9 @@ import pytest
 from django.urls import reverse
 from playwright.sync_api import expect
 
-from recommender.imports import uploads
 from recommender.training import training_run
 from tests.importing import save
+from transfer.uploads import storing
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -38,7 +38,7 @@ def test_a_correction_straight_after_another_reaches_the_preview(preview):
 
 
 def test_a_correction_that_fails_says_so(preview):
-    uploads.delete(preview.evaluate("new URLSearchParams(location.search).get('upload')"))
+    storing.delete(preview.evaluate("new URLSearchParams(location.search).get('upload')"))
     preview.get_by_label("Nr").select_option("id")
     expect(preview.locator("#trouble")).to_contain_text("That upload is no longer kept")
 

@@ -6,11 +6,11 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
+from core.progress import Progress
 from recommender.learning.evaluation.metrics import Ranking
 from recommender.learning.evaluation.splits import withhold
 from recommender.learning.model import Params, State
 from recommender.learning.packing import pack_json, pack_sparse, unpack_json, unpack_sparse
-from recommender.learning.progress import Progress
 from recommender.learning.suggesters.base import Corpus, Items, Suggester
 from recommender.learning.suggesters.matrices import column_sizes, row_sizes
 from recommender.learning.suggesters.ranking import batch_size, best, strike_out

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from core.progress import Progress
 from recommender.learning.model import State
-from recommender.learning.progress import Progress
 from recommender.learning.relevance.base import Answers, Features, Prediction, RelevanceModel, RelevanceParams
 from recommender.learning.relevance.tables import Table
 

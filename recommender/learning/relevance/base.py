@@ -16,9 +16,9 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from core.progress import Progress
 from recommender.learning.model import Model, NotEnoughData, Params, State
 from recommender.learning.packing import nest, unnest
-from recommender.learning.progress import Progress
 from recommender.learning.relevance.evidence import NOT_SURE, UNKNOWN, Answers, Evidence
 from recommender.learning.relevance.features import Features, Needs, compute_features
 from recommender.learning.relevance.tables import Table, pack_tables, unpack_tables, values_at, values_on_grid
@@ -64,6 +64,7 @@ class RelevanceModel(Model):
 
     params_type: ClassVar[type[RelevanceParams]] = RelevanceParams
     personalises: ClassVar[bool] = False
+    ranks_questions: ClassVar[bool] = False
     # For a report: a group of features in words, and the parameters that leave it out.
     ablations: ClassVar[dict[str, dict[str, Any]]] = {}
 
@@ -124,6 +125,10 @@ class RelevanceModel(Model):
             prediction = self.read(values_on_grid(self.tables, items, tags), np.tile(tags, len(items)), None)
             genome[items] = prediction.relevance.reshape(len(items), len(tags))
         return genome
+
+    def priorities(self, items: np.ndarray, tags: np.ndarray) -> np.ndarray:
+        """If it `ranks_questions`: for each pair, from 0 up, how much one more answer should teach it."""
+        raise NotImplementedError
 
     def save(self) -> State:
         state = {"shape": np.array(self.shape), "surveyed": self.surveyed}

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
+from core.progress import Progress
 from recommender.learning.model import Search, State
-from recommender.learning.progress import Progress
 from recommender.learning.relevance.base import Answers, Features, Prediction, RelevanceModel
 from recommender.learning.relevance.features.paper import PAPER_FEATURES
 from recommender.learning.relevance.readout import PaperParams, fit_readout, read_out

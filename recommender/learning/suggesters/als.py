@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import Field
 from scipy.sparse import csr_array, csr_matrix
 
+from core.progress import Progress
 from recommender.learning.model import Params, Search, State
-from recommender.learning.progress import Progress
 from recommender.learning.suggesters.base import Corpus, Items, Suggester
 from recommender.learning.suggesters.matrices import row_sizes
 from recommender.learning.suggesters.popular import tag_shares

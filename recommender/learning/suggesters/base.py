@@ -8,8 +8,8 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import csr_array
 
+from core.progress import Progress
 from recommender.learning.model import Model, NotEnoughData
-from recommender.learning.progress import Progress
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ import numpy as np
 from pydantic import Field
 from scipy.sparse import csr_array
 
+from core.progress import Progress
 from recommender.learning.model import NotEnoughData, Params, Search, State
 from recommender.learning.packing import pack_sparse, unpack_sparse
-from recommender.learning.progress import Progress
 from recommender.learning.suggesters.base import Corpus, Items, Suggester
 from recommender.learning.suggesters.matrices import add_product, column_sizes, entry_rows, row_sizes, sigmoid
 

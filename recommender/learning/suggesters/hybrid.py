@@ -6,9 +6,9 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field
 
+from core.progress import Progress
 from recommender.learning.model import Search, State
 from recommender.learning.packing import nest, unnest
-from recommender.learning.progress import Progress
 from recommender.learning.suggesters.als import ALS, ALSParams
 from recommender.learning.suggesters.base import Corpus, Items, Suggester
 from recommender.learning.suggesters.bayes import Bayes, BayesParams, has_autotags_to_learn_from

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.linalg import blas, lapack
 from scipy.sparse import csr_array, hstack, vstack
 
-from recommender.learning.progress import Progress
+from core.progress import Progress
 from recommender.learning.suggesters.base import Items
 from recommender.learning.suggesters.linear import Linear, Weights
 from recommender.learning.suggesters.matrices import (

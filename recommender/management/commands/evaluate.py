@@ -4,16 +4,16 @@ from django.core.management.base import CommandParser
 from django.urls import reverse
 
 from catalog.models import Collection
+from core import commands
+from recommender.experiments.document import Report
+from recommender.experiments.exports import as_text
+from recommender.experiments.options import ReportOptions
+from recommender.experiments.reports import report_run
 from recommender.learning.registry import MODELS
 from recommender.management.options import add_flags, add_run_options, queued, read_flags
-from recommender.reports.document import Report
-from recommender.reports.exports import as_text
-from recommender.reports.options import ReportOptions
-from recommender.reports.starting import report_run
-from recommender.runs.foreground import run_here
-from recommender.runs.queueing import send
 from recommender.training import parse_settings
-from tagsite import commands
+from runs.foreground import run_here
+from runs.queueing import send
 
 
 class Command(commands.Command):

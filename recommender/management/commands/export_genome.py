@@ -4,10 +4,10 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from catalog.models import Collection
+from core import commands
+from core.errors import Refusal
 from recommender.relevance.engine import relevance_models
 from recommender.relevance.export import FILES
-from tagsite import commands
-from tagsite.errors import Refusal
 
 
 class Command(commands.Command):

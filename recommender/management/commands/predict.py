@@ -6,10 +6,10 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from catalog.models import Collection
-from catalog.reading.files import file_at
+from core import commands
 from recommender.relevance.engine import NEW_ITEM, NEW_TAG, relevance_models
 from recommender.relevance.pair_files import NEW_RATER, PairFile
-from tagsite import commands
+from transfer.reading.files import file_at
 
 GUESSES = {
     NEW_ITEM: "Rows with a rough guess, as their item is newer than the model",

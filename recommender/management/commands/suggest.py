@@ -7,11 +7,11 @@ from django.core.management.base import CommandParser
 from pydantic import ValidationError
 
 from catalog.models import Collection
-from catalog.reading.queries import read_json_lines
+from core import commands
+from core.errors import Refusal, describe
 from recommender.suggestions.engine import suggesters
-from recommender.suggestions.queries import MOST_QUERIES, Options, Query, answer
-from tagsite import commands
-from tagsite.errors import Refusal, describe
+from recommender.suggestions.queries import MOST_QUERIES, AnswerOptions, Query, answer
+from transfer.reading.json_objects import read_json_lines
 
 
 class Command(commands.Command):
@@ -25,7 +25,7 @@ class Command(commands.Command):
         parser.add_argument("--threshold", type=float, help="the lowest score to give")
 
     def handle(self, *, collection: str, file: str, **given: Any) -> None:
-        found, options = Collection.objects.named(collection), Options.model_validate(given)
+        found, options = Collection.objects.named(collection), AnswerOptions.model_validate(given)
         suggesters.get(found, options.model)  # an untrained model is an error even for an empty file
         queries = _queries(file)
         while batch := list(islice(queries, MOST_QUERIES)):

@@ -3,12 +3,12 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from catalog.models import Collection
+from core import commands
 from recommender.learning.registry import MODELS
 from recommender.management.options import add_run_options
-from recommender.runs.foreground import run_here
-from recommender.runs.queueing import send
 from recommender.training import params_by_model, parse_settings, training_run
-from tagsite import commands
+from runs.foreground import run_here
+from runs.queueing import send
 
 
 class Command(commands.Command):

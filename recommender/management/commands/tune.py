@@ -4,12 +4,13 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from catalog.models import Collection
+from core import commands
+from recommender.experiments.options import TuningOptions
+from recommender.experiments.tuning import tuning_run
 from recommender.management.options import add_flags, add_run_options, queued, read_flags
-from recommender.runs.foreground import run_here
-from recommender.runs.queueing import send
 from recommender.training import parse_settings
-from recommender.tuning.starting import TuningOptions, tuning_run
-from tagsite import commands
+from runs.foreground import run_here
+from runs.queueing import send
 
 
 class Command(commands.Command):

@@ -4,12 +4,12 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from catalog.models import Collection
-from survey.disagreement import wording
+from core import commands
+from survey.disagreement import showing
 from survey.disagreement.raters import rater_figures
 from survey.disagreement.report import disagreement, selected_table
 from survey.disagreement.shapes import Disagreement, DisputedPair, DisputedTag
 from survey.selection import Selection
-from tagsite import commands
 
 
 class Command(commands.Command):
@@ -34,16 +34,16 @@ class Command(commands.Command):
 
 
 def _lines(report: Disagreement) -> list[str]:
-    lines = [notice, ""] if (notice := wording.simulated_notice(report)) else []
-    lines += [f"{name:30}{figure:16}{note}".rstrip() for name, figure, note in wording.headlines(report)]
+    lines = [notice, ""] if (notice := showing.simulated_notice(report)) else []
+    lines += [f"{name:30}{figure:16}{note}".rstrip() for name, figure, note in showing.headlines(report)]
     if report.mean_sd is None:
         return [*lines, "", "Too few answers: no pair has been scored by two raters yet."]
     lines.append("")
     for kind, spread in report.by_kind.items():
         lines.append(
-            f"{kind.capitalize() + ' tags':30}{wording.with_interval(spread):16}{spread.pairs:,} pairs"
+            f"{kind.capitalize() + ' tags':30}{showing.with_interval(spread):16}{spread.pairs:,} pairs"
         )
-    lines.append(wording.kind_verdict(report))
+    lines.append(showing.kind_verdict(report))
     lists: dict[str, Sequence[DisputedTag | DisputedPair]] = {
         "Most disputed tags": report.most_disputed_tags,
         "Least disputed tags": report.least_disputed_tags,

@@ -9,15 +9,15 @@ from django.core.management import call_command
 from django.core.management.base import CommandParser
 
 from catalog.models import Collection
-from recommender.reports.options import ReportOptions
-from recommender.reports.starting import report_run
-from recommender.runs.foreground import run_here
-from recommender.runs.queueing import send
+from core import commands
+from core.errors import Refusal
+from recommender.experiments.options import ReportOptions
+from recommender.experiments.reports import report_run
 from recommender.training import training_run
+from runs.foreground import run_here
+from runs.queueing import send
 from survey.models import Answer
 from survey.sample import add_sample_study
-from tagsite import commands
-from tagsite.errors import Refusal
 
 SAMPLE = "sample"
 ABOUT_THE_SAMPLE = (

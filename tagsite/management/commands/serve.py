@@ -4,12 +4,13 @@ import threading
 import uuid
 from typing import Any
 
-from recommender.models import Listener
-from recommender.runs.sweep import requeue_dead
-from tagsite.errors import Refusal
-from tagsite.first_admin import create_first_admin
+from core.commands import stop_requests
+from core.errors import Refusal
+from runs.models import Listener
+from runs.sweep import requeue_dead
+from tagsite.first_start import create_first_admin
 from tagsite.management.commands import web
-from tagsite.supervisor import Child, stop_requests, supervise
+from tagsite.supervisor import Child, supervise
 
 
 class Command(web.Command):

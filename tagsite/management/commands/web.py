@@ -7,8 +7,8 @@ from django.db import connections
 from django.urls import get_resolver
 from threadpoolctl import threadpool_limits
 
-from tagsite import commands
-from tagsite.first_admin import create_first_admin
+from core import commands
+from tagsite.first_start import create_first_admin
 from tagsite.web_server import Server
 
 

@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
-from recommender.models import Run
-from recommender.runs.execution import execute
+from runs.execution import execute
+from runs.models import Run
 
 
 def test_an_admin_trains_and_follows_the_run(transactional_db, films, open_page, staff):
@@ -25,6 +25,6 @@ def test_an_admin_trains_and_follows_the_run(transactional_db, films, open_page,
 
 def test_an_admin_cancels_a_run(films, signed_in, staff):
     client = signed_in(staff)
-    page = client.post("/admin/recommender/run/add/", {"collection": films.pk, "model": "popular"}).url
+    page = client.post("/admin/runs/run/add/", {"collection": films.pk, "model": "popular"}).url
     assert "Cancelled" in client.post(page, follow=True).text
     assert not execute(Run.objects.get().pk)

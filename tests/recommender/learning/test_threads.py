@@ -3,7 +3,7 @@ import threading
 import pytest
 import torch
 
-from recommender.learning.progress import Progress
+from core.progress import Progress
 from recommender.learning.threads import side_by_side
 
 

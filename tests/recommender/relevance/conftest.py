@@ -3,8 +3,8 @@
 import pytest
 
 from catalog.models import ItemTag, Review, StarRating
-from recommender.runs.foreground import run_here
 from recommender.training import training_run
+from runs.foreground import run_here
 from survey.models import Answer
 
 KINDS = {

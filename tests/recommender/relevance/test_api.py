@@ -1,6 +1,6 @@
 import pytest
 
-from recommender.api.relevance import PredictedPairs, RankedPairs, SimilarItems
+from recommender.relevance.api import PredictedPairs, RankedPairs, SimilarItems
 from survey.models import Answer
 
 URL = "/api/v1/collections/films/"

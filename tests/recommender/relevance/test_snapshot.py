@@ -3,12 +3,12 @@ import pytest
 from django.core.files.storage import default_storage
 
 from catalog.models import Collection, Review
+from core.errors import Refusal
+from core.storage import files_in
 from recommender.relevance import snapshot
 from recommender.relevance.cache import StorageCache
-from recommender.storage import files_in
 from recommender.versions import files
 from survey.models import Answer, TagLabel
-from tagsite.errors import Refusal
 
 
 def test_it_holds_the_collection_and_nothing_of_another(collection, films, add_item):

@@ -4,7 +4,7 @@ from catalog import tags
 from catalog.models import Collection
 from catalog.tagging import add_tag
 from recommender.models import ModelSettings
-from recommender.suggestions.feedback import acceptance
+from recommender.review.verdicts import acceptance
 
 BASE = "/api/v1/collections/films"
 

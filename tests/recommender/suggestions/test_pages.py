@@ -6,8 +6,8 @@ import pytest
 from django.urls import reverse
 from playwright.sync_api import expect
 
+from core.errors import Refusal
 from recommender.models import Feedback
-from tagsite.errors import Refusal
 from tests.importing import load, save
 
 

@@ -4,9 +4,9 @@ import pytest
 from django.core.files.storage import default_storage
 from django.urls import reverse
 
+from core.errors import NotReady
 from recommender.suggestions.engine import suggesters
 from recommender.versions import files
-from tagsite.errors import NotReady
 
 
 def damage(version):

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from scipy.sparse import eye_array
 
+from core.progress import Progress
 from recommender.learning.model import NotEnoughData, State
 from recommender.learning.packing import nest, pack_json, unnest, unpack_json
-from recommender.learning.progress import Progress
 from recommender.learning.relevance.evidence import Evidence
 from recommender.learning.relevance.features.encoder import Cache, embed
 from recommender.learning.relevance.features.extended import extended_features

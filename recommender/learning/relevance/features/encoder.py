@@ -6,8 +6,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from core.progress import Progress
 from recommender.learning.model import NotEnoughData, State
-from recommender.learning.progress import Progress
 from recommender.learning.relevance.vectors import unit_rows
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"

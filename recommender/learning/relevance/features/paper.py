@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from recommender.learning.progress import Progress
+from core.progress import Progress
 from recommender.learning.relevance.evidence import Evidence
 from recommender.learning.relevance.features.words import WordCounts
 from recommender.learning.relevance.tables import Table, expanded, values_at

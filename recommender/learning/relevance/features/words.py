@@ -9,7 +9,7 @@ from itertools import count, islice
 import numpy as np
 from scipy.sparse import csr_array
 
-from recommender.learning.progress import Progress
+from core.progress import Progress
 from recommender.learning.relevance.vectors import sparse
 
 WORD = re.compile(r"\w+")

@@ -9,9 +9,9 @@ from functools import cached_property
 
 import numpy as np
 
+from core.progress import Progress
 from recommender.learning.model import State
 from recommender.learning.packing import nest, unnest
-from recommender.learning.progress import Progress
 from recommender.learning.relevance.base import (
     NOT_SURE,
     UNKNOWN,
@@ -24,7 +24,7 @@ from recommender.learning.relevance.genome.likeness import item_factors, tag_fac
 from recommender.learning.relevance.genome.network import distribution, train_networks
 from recommender.learning.relevance.genome.params import GenomeParams
 from recommender.learning.relevance.genome.process import PARTS, Process
-from recommender.learning.relevance.genome.tallies import Tallies, rater_tallies
+from recommender.learning.relevance.genome.tallies import Tallies, answer_counts, rater_tallies
 from recommender.learning.relevance.tables import Table, pack_tables, unpack_tables, values_at
 from recommender.learning.relevance.vectors import softened, standardiser
 
@@ -38,7 +38,7 @@ POINTS = np.arange(1, 6, dtype=np.float32)
 
 class Genome(RelevanceModel):
     params_type = GenomeParams
-    personalises = True
+    personalises = ranks_questions = True
     ablations = {
         "text encoder": {"use_encoder": False},
         "tag applications": {"use_tags": False},
@@ -110,6 +110,12 @@ class Genome(RelevanceModel):
     @cached_property
     def rater_tables(self) -> dict[str, Table]:
         return unpack_tables(unnest("by_rater", self.weights))
+
+    def priorities(self, items: np.ndarray, tags: np.ndarray) -> np.ndarray:
+        """About the standard error of the pair's mean: high where the model is torn and few have answered."""
+        disagreement = self.predict(items, tags).disagreement
+        assert disagreement is not None
+        return disagreement / np.sqrt(1 + answer_counts(self.tables, items, tags))
 
     def read(self, values: np.ndarray, tags: np.ndarray, raters: np.ndarray | None) -> Prediction:
         weights = self.weights

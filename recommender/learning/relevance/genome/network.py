@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from core.progress import Progress
 from recommender.learning.model import State
-from recommender.learning.progress import Progress
 from recommender.learning.relevance.genome.params import GenomeParams
 from recommender.learning.threads import one_thread
 

@@ -13,7 +13,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from recommender.learning.progress import Progress
+from core.progress import Progress
 from recommender.learning.relevance.evidence import Answers
 from recommender.learning.relevance.tables import Table
 from recommender.learning.relevance.vectors import sparse

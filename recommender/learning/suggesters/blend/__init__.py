@@ -6,9 +6,9 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field
 
+from core.progress import Progress
 from recommender.learning.model import Params, Search, State
 from recommender.learning.packing import nest, unnest
-from recommender.learning.progress import Progress
 from recommender.learning.suggesters.base import Corpus, Items, Suggester
 from recommender.learning.suggesters.blend.evidence import ROUGH, FirstStage
 from recommender.learning.suggesters.blend.reranker import NUMPY, logits

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from scipy.sparse import csr_array
 
-from recommender.learning.progress import Progress
+from core.progress import Progress
 from recommender.learning.suggesters.base import Corpus, Items
 from recommender.learning.suggesters.blend import Blend, BlendParams
 from recommender.learning.suggesters.blend.evidence import Evidence, FirstStage

@@ -5,8 +5,8 @@ import torch
 from scipy.sparse import csr_array
 from torch.nn import functional
 
+from core.progress import Progress
 from recommender.learning.precision import use_bfloat16
-from recommender.learning.progress import Progress
 from recommender.learning.suggesters.base import Items
 from recommender.learning.suggesters.blend.descent import batches, descend, trainable
 from recommender.learning.suggesters.blend.network import POOLING, Network

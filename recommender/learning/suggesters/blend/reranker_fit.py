@@ -7,8 +7,8 @@ import torch
 from scipy.optimize import minimize
 from torch.nn import functional
 
+from core.progress import Progress
 from recommender.learning.model import State
-from recommender.learning.progress import Progress
 from recommender.learning.suggesters.blend.descent import batches, descend, trainable
 from recommender.learning.suggesters.blend.evidence import LINEAR, TAG_FEATURES, Evidence
 from recommender.learning.suggesters.blend.neighbours import NEIGHBOUR_FEATURES

@@ -9,9 +9,9 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array, hstack, vstack
 
+from core.progress import Progress
 from recommender.learning.model import State
 from recommender.learning.packing import pack_json, unpack_json
-from recommender.learning.progress import Progress
 from recommender.learning.suggesters.base import Corpus, Items
 from recommender.learning.suggesters.blend.tables import Query, Tables, padded
 from recommender.learning.suggesters.matrices import column_sizes, keep_entries, rank_in_row, scale_rows

@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
+from core.progress import Progress
 from recommender.learning.model import State
 from recommender.learning.packing import nest, unnest
-from recommender.learning.progress import Progress
 from recommender.learning.suggesters.base import Corpus, Items, Suggester
 from recommender.learning.suggesters.matrices import row_sizes, scale_rows, sigmoid
 from recommender.learning.suggesters.neural.params import NeuralParams

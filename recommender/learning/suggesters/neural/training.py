@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
 
+from core.progress import Progress
 from recommender.learning.precision import use_bfloat16
-from recommender.learning.progress import Progress
 from recommender.learning.suggesters.base import Items
 from recommender.learning.suggesters.neural.examples import Examples
 from recommender.learning.suggesters.neural.networks import FreeVectors, Network

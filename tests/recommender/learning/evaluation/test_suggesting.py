@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
+from core.progress import Progress
 from recommender.learning.evaluation.suggesting import Exam
-from recommender.learning.progress import Progress
 from recommender.learning.suggesters.base import Corpus, Items
 from recommender.learning.suggesters.popular import Popular
 

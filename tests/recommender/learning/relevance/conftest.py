@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from recommender.learning.progress import Progress
+from core.progress import Progress
 from recommender.learning.relevance.base import Answers, Evidence, compute_features
 from recommender.learning.relevance.genome import GenomeParams
 

@@ -9,8 +9,8 @@ import pytest
 from safetensors.numpy import load
 from scipy.sparse import csr_array
 
+from core.progress import Progress
 from recommender.learning.model import NotEnoughData
-from recommender.learning.progress import Progress
 from recommender.learning.registry import RELEVANCE_MODELS
 from recommender.learning.relevance.base import MIN_ANSWERS, UNKNOWN, Evidence, Features, compute_features
 from recommender.versions.files import to_bytes

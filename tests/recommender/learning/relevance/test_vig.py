@@ -1,7 +1,7 @@
 import numpy as np
 from scipy.special import expit
 
-from recommender.learning.progress import Progress
+from core.progress import Progress
 from recommender.learning.relevance.vig import fit_multilevel
 
 SHARED = np.array([-0.3, 0.9, 0.5])

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from recommender.learning.progress import Progress
+from core.progress import Progress
 from recommender.learning.suggesters.base import Corpus, Items
 from recommender.learning.suggesters.ranking import best, strike_out
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import safetensors.numpy
 
-from recommender.learning.progress import Progress
+from core.progress import Progress
 from recommender.learning.suggesters.base import Corpus
 from recommender.learning.suggesters.blend import Blend
 from recommender.learning.suggesters.blend.evidence import CANDIDATES, LINEAR, TAG_FEATURES, Evidence

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.metrics.pairwise import cosine_similarity
 
-from recommender.learning.progress import Progress
+from core.progress import Progress
 from recommender.learning.suggesters.base import Corpus
 from recommender.learning.suggesters.blend import neighbours, network_fit
 from recommender.learning.suggesters.blend.neighbours import NEIGHBOUR_FEATURES, NEIGHBOURS, Neighbours

@@ -7,8 +7,8 @@ import pytest
 import safetensors.numpy
 from numpy.testing import assert_allclose, assert_array_equal
 
+from core.progress import Progress
 from recommender.learning.model import NotEnoughData
-from recommender.learning.progress import Progress
 from recommender.learning.registry import SUGGESTERS
 from recommender.learning.suggesters.popular import Popular
 from recommender.versions.files import to_bytes

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from recommender.learning.progress import Progress
+from core.progress import Progress
 from recommender.learning.relevance.evidence import Evidence
 from recommender.learning.relevance.features.extended.audience import add_reviews, add_stars
 from recommender.learning.relevance.features.extended.builder import Builder

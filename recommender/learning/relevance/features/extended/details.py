@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from recommender.learning.progress import Progress
+from core.progress import Progress
 from recommender.learning.relevance.evidence import Evidence
 from recommender.learning.relevance.features.extended.builder import Builder, standard_scores
 from recommender.learning.relevance.features.extended.tags import ridge

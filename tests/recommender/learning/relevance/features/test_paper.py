@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from recommender.learning.progress import Progress
+from core.progress import Progress
 from recommender.learning.relevance.base import compute_features
 from recommender.learning.relevance.features import paper
 from recommender.learning.relevance.features.paper import PAPER_FEATURES

@@ -1,6 +1,6 @@
 import numpy as np
 
-from recommender.learning.progress import Progress
+from core.progress import Progress
 from recommender.learning.relevance.features import words
 from recommender.learning.relevance.features.words import count_words
 

@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from recommender.learning.progress import Progress
+from core.progress import Progress
 from recommender.learning.relevance.base import UNKNOWN, Answers, compute_features
 from recommender.learning.relevance.genome import Genome, GenomeParams
-from recommender.learning.relevance.genome.priorities import priorities
 
 
 def train(features, answers, **changes):
@@ -57,7 +56,7 @@ def test_with_every_group_left_out_all_pairs_are_alike(world, features):
     off = {name: False for changes in Genome.ablations.values() for name in changes}
     model = Genome.train(features, world.answers, GenomeParams(networks=1, epochs=2, **off), Progress())
     assert len(np.unique(model.genome(Progress()))) == 1
-    assert (priorities(model, np.arange(3), np.arange(3)) > 0).all()
+    assert (model.priorities(np.arange(3), np.arange(3)) > 0).all()
 
 
 def test_answers_overrule_the_evidence_and_settle_a_pair(model, world, features):
@@ -65,4 +64,4 @@ def test_answers_overrule_the_evidence_and_settle_a_pair(model, world, features)
     assert not world.applies[150, 0]
     insisted = train(features, world.answers + Answers(item, tag, 100 + 7 * np.arange(12), np.full(12, 5)))
     assert insisted.predict(item, tag).relevance[0] > model.predict(item, tag).relevance[0] + 0.2
-    assert priorities(insisted, item, tag)[0] < priorities(model, item, tag)[0] / 2
+    assert insisted.priorities(item, tag)[0] < model.priorities(item, tag)[0] / 2

@@ -1,6 +1,6 @@
 import numpy as np
 
-from recommender.learning.progress import Progress
+from core.progress import Progress
 from recommender.learning.relevance.evidence import Answers
 from recommender.learning.relevance.genome.likeness import kernel_factors
 from recommender.learning.relevance.genome.process import Process

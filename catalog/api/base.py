@@ -1,0 +1,126 @@
+"""Base views. They settle who is calling and what they may reach, before a handler runs."""
+
+from typing import Any, TypeVar, get_origin
+
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from drf_spectacular.openapi import AutoSchema
+from pydantic import BaseModel
+from rest_framework.exceptions import (
+    MethodNotAllowed,
+    NotAuthenticated,
+    PermissionDenied,
+    Throttled,
+)
+from rest_framework.permissions import SAFE_METHODS
+from rest_framework.request import Request
+from rest_framework.views import APIView
+
+from catalog.api.authentication import TokenCall
+from catalog.models import Collection, CollectionQuerySet, Scope, Token
+from core.api.json import AlwaysJSON
+from core.errors import Missing, Refusal
+from core.limits import Limit
+
+Shape = TypeVar("Shape", bound=BaseModel)
+
+
+class SiteAPIView(APIView):
+    """Takes a token, or a signed-in user's session."""
+
+    content_negotiation_class = AlwaysJSON
+    # What GET needs, and what any other method does.
+    read_scope: str = Scope.READ
+    write_scope: str = Scope.WRITE
+    token: Token | None
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        self.token = request.auth.token if isinstance(request.auth, TokenCall) else None
+        if self.token is None and not request.user.is_authenticated:
+            raise NotAuthenticated("Send a token as `Authorization: Bearer TOKEN`.")
+        if self.token and self.token.requests_a_minute:
+            limit = Limit(f"token:{self.token.pk}", f"{self.token.requests_a_minute}/minute")
+            if not limit.allows(request):
+                raise Throttled(limit.wait())
+
+    def http_method_not_allowed(self, request: Any, *args: Any, **kwargs: Any) -> Any:
+        allowed = ", ".join(method for method in self.allowed_methods if method not in ("HEAD", "OPTIONS"))
+        raise MethodNotAllowed(request.method, f"This address takes {allowed}, not {request.method}.")
+
+    def collections(self) -> CollectionQuerySet:
+        if self.token is None:
+            return Collection.objects.visible_to(self.request.user)
+        limit = self.token.collection_id
+        return Collection.objects.filter(pk=limit) if limit else Collection.objects.all()
+
+    @property
+    def caller(self) -> str:
+        return f"token:{self.token.name}" if self.token else self.request.user.get_username()
+
+    @property
+    def sees_raters(self) -> bool:
+        return self.token.sees_raters if self.token else self.request.user.is_staff
+
+    def body(self, shape: type[Shape]) -> Shape:
+        in_address = self.request.query_params.keys() if self.request.META.get("QUERY_STRING") else set()
+        if misplaced := in_address & shape.__pydantic_fields__.keys():
+            raise Refusal(f"“{min(misplaced)}” belongs in the JSON body, not in the address.")
+        given = self.request.data or {}
+        if not isinstance(given, dict):
+            raise Refusal("The body should be a JSON object.")
+        return shape.model_validate(given)
+
+    def query(self, shape: type[Shape]) -> Shape:
+        given = self.request.query_params
+        if unknown := given.keys() - shape.model_fields.keys():
+            known = ", ".join(shape.model_fields)
+            raise Refusal(f"This call has no parameter “{min(unknown)[:30]}”. It has {known}.")
+        return shape.model_validate(
+            {
+                name: given.getlist(name) if get_origin(field.annotation) is list else given[name]
+                for name, field in shape.model_fields.items()
+                if name in given
+            }
+        )
+
+
+class CollectionAPIView(SiteAPIView):
+    """For URLs under `collections/<collection>/`. Handlers find it as `self.collection`."""
+
+    collection: Collection
+
+    def dispatch(self, request: Any, *args: Any, **kwargs: Any) -> Any:
+        self.collection_name = kwargs.pop("collection")
+        return super().dispatch(request, *args, **kwargs)
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        found = self._visible_collection(request.auth)
+        if found is None:
+            # The same words whether it is private or does not exist.
+            raise Missing("There is no such collection, or you may not see it.")
+        self.collection = found
+        self.require(self.read_scope if request.method in SAFE_METHODS else self.write_scope)
+
+    def _visible_collection(self, call: Any) -> Collection | None:
+        if not isinstance(call, TokenCall):
+            return self.collections().filter(name=self.collection_name).first()
+        found = call.collection
+        return found if found and call.token.collection_id in (None, found.pk) else None
+
+    def require(self, scope: str) -> None:
+        if self.token:
+            if not self.token.grants(scope):
+                raise PermissionDenied(f"This needs a token with the {scope} scope.")
+        elif scope == Scope.TRAIN and not self.request.user.is_staff:
+            raise PermissionDenied("Only staff can do this.")
+        elif scope == Scope.WRITE and not self.collection.is_editable_by(self.request.user):
+            raise PermissionDenied("Only the collection's editors can do this.")
+
+
+class BearerScheme(OpenApiAuthenticationExtension):
+    target_class = "catalog.api.authentication.BearerAuthentication"
+    name = "token"
+
+    def get_security_definition(self, auto_schema: AutoSchema) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer"}

@@ -1,0 +1,55 @@
+"""From the ids and names in records to primary keys. Look up for each batch: tags get merged meanwhile."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from django.db.models import BigIntegerField, QuerySet
+from django.db.models.functions import Coalesce
+
+from catalog.models import Collection
+from catalog.names import key_of
+from core.bulk import upsert, where_in
+from core.errors import Missing
+
+
+def stored_items(collection: Collection, ids: Iterable[str]) -> dict[str, int]:
+    """Leaves out the ids that are not stored."""
+    return dict(where_in(collection.items.values_list("external_id", "pk"), "external_id", ids))
+
+
+def item_pks(collection: Collection, ids: Iterable[str]) -> dict[str, int]:
+    wanted = set(ids)
+    found = stored_items(collection, wanted)
+    if len(found) < len(wanted):
+        raise Missing(f"There is no item with the id “{min(wanted - found.keys())}”.")
+    return found
+
+
+def tag_pks(collection: Collection, names: Iterable[str]) -> dict[str, int]:
+    """Creates the tags that are new. An old name gives the tag that took it over; a blocked tag stays so."""
+    own_or_merged = Coalesce("merged_into", "pk", output_field=BigIntegerField())
+    return _term_pks(collection, collection.tags.values_list("key", own_or_merged), names)
+
+
+def item_and_tag_pks(collection: Collection, records: Sequence[Any]) -> list[tuple[int, int]]:
+    """A pair for each record, from its `item` and `tag`."""
+    items = item_pks(collection, (record.item for record in records))
+    tags = tag_pks(collection, (record.tag for record in records))
+    return [(items[record.item], tags[record.tag]) for record in records]
+
+
+def autotag_pks(collection: Collection, names: Iterable[str]) -> dict[str, int]:
+    """Creates the autotags that are new."""
+    return _term_pks(collection, collection.autotags.values_list("key", "pk"), names)
+
+
+def _term_pks(collection: Collection, pks: QuerySet[Any, Any], names: Iterable[str]) -> dict[str, int]:
+    keys = {name: key_of(name) for name in dict.fromkeys(names)}
+    found = dict(where_in(pks, "key", keys.values()))
+    new: dict[str, dict[str, Any]] = {}
+    for name, key in keys.items():
+        if key not in found:  # the first spelling is the one that is shown
+            new.setdefault(key, {"collection_id": collection.pk, "key": key, "name": name})
+    upsert(pks.model.objects.filter(collection=collection), ["key"], new.values())
+    found.update(where_in(pks, "key", new))
+    return {name: found[key] for name, key in keys.items()}

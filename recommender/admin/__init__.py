@@ -1,1 +1,0 @@
-from recommender.admin import runs, versions  # noqa: F401  (importing them registers their pages)

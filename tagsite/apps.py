@@ -1,0 +1,13 @@
+from pkgutil import resolve_name
+
+from django.apps import AppConfig
+from django.conf import settings
+from django.db.models.signals import post_delete
+
+
+class TagsiteConfig(AppConfig):
+    name = "tagsite"
+
+    def ready(self) -> None:
+        for model, path in settings.FILE_OWNERS.items():
+            post_delete.connect(resolve_name(path), sender=model)

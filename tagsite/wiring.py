@@ -1,0 +1,58 @@
+"""Where a lower app needs a higher one, a list here names it. They are settings."""
+
+from runs.jobs import EVALUATE, IMPORT, TRAIN, TUNE, Job
+
+_EXPERIMENTS = "recommender.experiments"
+_DISCARD = f"{_EXPERIMENTS}.parts:discard"
+
+# Every kind of run. Stored runs hold these keys.
+JOBS = {
+    IMPORT: Job(
+        "transfer.job:run_import", "Import", "transfer/imported.html", tidy="transfer.job:delete_upload"
+    ),
+    TRAIN: Job("recommender.training:train", "Train", "recommender/trained.html"),
+    EVALUATE: Job(
+        f"{_EXPERIMENTS}.reports:evaluate", "Evaluate", "recommender/evaluated.html", tidy=_DISCARD
+    ),
+    "evaluate-suggester": Job(f"{_EXPERIMENTS}.suggestion.protocol:try_suggester", "Test"),
+    "evaluate-fold": Job(f"{_EXPERIMENTS}.relevance.protocol:try_fold", "Fold of"),
+    TUNE: Job(f"{_EXPERIMENTS}.tuning:tune", "Tune", "recommender/tuned.html", "trial", tidy=_DISCARD),
+    "tune-fold": Job(f"{_EXPERIMENTS}.tuning:try_fold", "Trial fold of"),
+}
+
+# What the scheduler does beside the sweep, and how many seconds apart.
+CHORES = {
+    "recommender.schedule:retrain_due": 30,
+    "recommender.schedule:delete_stray_files": 3600,
+    "transfer.uploads.storing:delete_stale": 3600,
+}
+
+# Every kind of record that is imported and exported, in the order of writing.
+RECORD_KINDS = [
+    "transfer.records.vocabulary:COLLECTION",
+    "transfer.records.vocabulary:TAGS",
+    "transfer.records.vocabulary:AUTOTAGS",
+    "transfer.records.items:ITEMS",
+    "transfer.records.uses:APPLICATIONS",
+    "transfer.records.uses:ITEM_TAGS",
+    "transfer.records.uses:ITEM_AUTOTAGS",
+    "transfer.records.ratings_and_reviews:STAR_RATINGS",
+    "transfer.records.ratings_and_reviews:REVIEWS",
+    "survey.records.studies:STUDIES",
+    "survey.records.raters:RATERS",
+    "survey.records.raters:SITTINGS",
+    "survey.records.answers:ANSWERS",
+    "survey.records.labels:LABELS",
+    "recommender.review.records:VERDICTS",
+]
+
+# Functions of `(source, target)` that move an app's rows, inside the transaction that merges two tags.
+MERGE_FOLLOWERS = ["survey.merging:follow_merge", "recommender.review.verdicts:follow_merge"]
+
+# By model: a function that deletes a deleted row's files.
+FILE_OWNERS = {
+    "catalog.Collection": "recommender.relevance.cache:delete_cache",
+    "recommender.ModelVersion": "recommender.versions.publishing:delete_file",
+}
+
+TASK_APP = "tagsite.celery:app"

@@ -1,0 +1,35 @@
+"""Items, with their tags and autotags."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from catalog.items import OWN_COLUMNS, TAG_LIST_NAMES, ItemRecord, write_items
+from catalog.models import Collection, ItemTag
+from catalog.tags_by_item import autotags_of
+from transfer.records.kinds import ITEM_COLUMNS, Kind
+
+
+def export_items(collection: Collection) -> Iterator[dict[str, Any]]:
+    rows = collection.items.order_by("pk").values_list("pk", "external_id", *OWN_COLUMNS)
+    last = 0
+    while page := list(rows.filter(pk__gt=last)[:2000]):
+        pks, last = [row[0] for row in page], page[-1][0]
+        tags, autotags = defaultdict(list), autotags_of(pks)
+        uses = ItemTag.objects.filter(item__in=pks).order_by("item", "tag")
+        for item, name in uses.values_list("item", "tag__name"):
+            tags[item].append(name)
+        for pk, id_, *values in page:
+            record = dict(zip(OWN_COLUMNS, values, strict=True), tags=tags[pk], autotags=autotags[pk])
+            yield {"id": id_} | {name: value for name, value in record.items() if value}
+
+
+COLUMNS = {
+    "id": ("item", *ITEM_COLUMNS, "file name", "file"),
+    "title": ("name", "movie title", "film title", "item title", "object title", "headline"),
+    "description": ("summary", "abstract", "overview", "plot", "synopsis", "caption", "scope and content"),
+    "image_url": ("thumbnail url", "poster url", "photo url", "picture url"),
+    "tags": TAG_LIST_NAMES,
+    "autotags": ("machine tags", "genres", "genre", "categories"),
+}
+ITEMS = Kind("item", "items", ItemRecord, write_items, export_items, columns=COLUMNS)
