@@ -24,6 +24,7 @@ TAG_LIST_NAMES = (
     *("subject keywords", "index terms", "labels", "tag list"),
 )
 Confidence = Annotated[float, Field(ge=0, le=1)]
+OWN_COLUMNS = ("title", "description", "image_url", "extra", "popularity")
 
 
 class ItemFields(Record):
@@ -120,9 +121,6 @@ def write_items(collection: Collection, records: Sequence[ItemRecord]) -> Counts
     touched.update(items[id_] for id_ in written.changed)
     changed = len(touched.difference(items[id_] for id_ in written.added))
     return Counts(len(written.added), changed, written.total - len(written.added) - changed)
-
-
-OWN_COLUMNS = ("title", "description", "image_url", "extra", "popularity")
 
 
 def _as_stored(stored: Any, given: Any) -> Any:

@@ -10,6 +10,8 @@ from django.db import DEFAULT_DB_ALIAS, IntegrityError, connections, models, tra
 
 Row = dict[str, Any]
 Combine = Mapping[str, Callable[[Any, Any], Any]]
+# The database drivers take these fields' values as they are.
+PLAIN = (models.CharField, models.TextField, models.IntegerField, models.FloatField, models.ForeignKey)
 
 
 @dataclass(frozen=True)
@@ -71,10 +73,6 @@ def upsert_keys(
     update(stored.model, changes)
     pks |= insert(stored.model, list(given.values()), key[0] if len(key) == 1 else "")
     return Written(list(given), changed, total, pks)
-
-
-# The database drivers take these fields' values as they are.
-PLAIN = (models.CharField, models.TextField, models.IntegerField, models.FloatField, models.ForeignKey)
 
 
 class _Among(models.Lookup):

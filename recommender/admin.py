@@ -1,4 +1,4 @@
-"""Model versions, and each collection's choice of model."""
+"""Training any model, its versions, and each collection's choice of model."""
 
 from typing import Any
 
@@ -12,10 +12,20 @@ from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 from django.views.decorators.http import require_POST
 
-from recommender.learning.registry import RELEVANCE_MODELS, SUGGESTERS
+from catalog.models import Collection
+from core.admin_pages import admin_page
+from core.errors import Refusal
+from recommender.learning.registry import MODELS, RELEVANCE_MODELS, SUGGESTERS
 from recommender.models import ModelSettings, ModelVersion
+from recommender.training import checked_params, params_type_of, training_run
 from recommender.versions.files import Unreadable
 from recommender.versions.publishing import restore
+from runs.queueing import send
+
+MODEL_CHOICES = [
+    (heading, [(name, f"{name}: {entry.summary}") for name, entry in family.items()])
+    for heading, family in [("Tag suggestion", SUGGESTERS), ("Tag relevance", RELEVANCE_MODELS)]
+]
 
 
 @admin.register(ModelVersion)
@@ -85,3 +95,53 @@ class ModelSettingsInline(admin.StackedInline):
     model = ModelSettings
     form = ModelSettingsForm
     can_delete = False
+
+
+class ParamsForm(forms.Form):
+    """An empty field keeps the model's default. The model's own types do the checking."""
+
+    prefix = "params"
+
+    def __init__(self, model: str, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.model = model
+        for name, schema in params_type_of(model).model_json_schema()["properties"].items():
+            self.fields[name] = forms.CharField(
+                label=name, required=False, help_text=schema.get("description", ""), widget=_widget(schema)
+            )
+
+    def clean(self) -> dict[str, Any]:
+        try:
+            return checked_params(
+                self.model, {name: text for name, text in self.cleaned_data.items() if text}
+            )
+        except Refusal as error:
+            raise forms.ValidationError(str(error)) from error
+
+
+def _widget(schema: dict[str, Any]) -> forms.Widget:
+    default = "automatic" if schema.get("default") is None else str(schema["default"])
+    if choices := [True, False] if schema.get("type") == "boolean" else schema.get("enum"):
+        return forms.Select(
+            choices=[("", f"{default} (default)"), *((one, one) for one in map(str, choices))]
+        )
+    return forms.TextInput({"placeholder": default})
+
+
+class TrainForm(forms.Form):
+    collection = forms.ModelChoiceField(Collection.objects.all(), empty_label=None)
+    model = forms.ChoiceField(choices=MODEL_CHOICES)
+
+
+def train_view(runs: admin.ModelAdmin, request: HttpRequest) -> HttpResponse:
+    if not runs.has_add_permission(request):
+        raise PermissionDenied
+    posted = request.POST or None
+    model = (posted or request.GET).get("model", "")
+    model = model if model in MODELS else next(iter(MODELS))
+    form, params = TrainForm(posted, initial=request.GET.dict()), ParamsForm(model, posted)
+    if form.is_valid() and params.is_valid():
+        return redirect(send(training_run(form.cleaned_data["collection"], model, params.cleaned_data)))
+    return admin_page(
+        runs, request, "admin/recommender/train.html", "Train a model", form=form, params=params
+    )

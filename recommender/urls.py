@@ -1,13 +1,18 @@
-from django.urls import URLPattern, URLResolver, include, path
+from django.urls import include, path
 
 from recommender import views
 from recommender.experiments import views as reports
+from recommender.relevance import views as relevance
+from recommender.relevance.export import FILES
 from recommender.review import views as review
 from recommender.suggestions import views as suggestions
 
-in_a_collection: list[URLPattern | URLResolver] = [
+in_a_collection = [
     path("models/", views.models, name="models"),
-    path("", include("recommender.relevance.urls")),
+    path("explore/", relevance.explorer, name="explore"),
+    path("items/<int:item>/relevance/", relevance.ranking, name="item-relevance"),
+    path("tags/<int:tag>/relevance/", relevance.ranking, name="tag-relevance"),
+    *(path(name, relevance.download_genome, {"name": name}, name=name) for name in FILES),
     path("reports/", reports.reports, name="reports"),
     path("reports/<int:report>/", reports.report, name="report"),
     path("reports/<int:report>.json", reports.report_json, name="report-json"),

@@ -8,6 +8,9 @@ short at any point and called afresh, so it must be safe to repeat. A `Refusal` 
 from dataclasses import dataclass, field
 from typing import Any
 
+IMPORT, TRAIN, EVALUATE, TUNE = "import", "train", "evaluate", "tune"
+TASK = "tagsite.execute_run"  # Celery's name for its one task
+
 
 @dataclass(frozen=True)
 class Job:
@@ -24,9 +27,3 @@ class Child:
     model: str = ""
     spec: dict[str, Any] = field(default_factory=dict)
     queue: str = "default"
-
-
-IMPORT, TRAIN, EVALUATE, TUNE = "import", "train", "evaluate", "tune"
-
-
-TASK = "tagsite.execute_run"  # Celery's name for its one task

@@ -8,9 +8,8 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern
 
 from catalog.admin import CollectionAdmin
-from recommender.admin import ModelSettingsInline
+from recommender.admin import ModelSettingsInline, train_view
 from recommender.experiments import forms as experiments
-from recommender.training_form import train_view
 from runs.admin import RunAdmin
 from runs.models import Run
 from transfer.uploads import views as uploads

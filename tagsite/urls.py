@@ -17,7 +17,7 @@ urlpatterns = [
     # The busiest routes come first.
     path("api/v1/", include("recommender.api_urls")),
     path("api/v1/", include("catalog.api.urls")),
-    path("api/v1/", include("survey.api.urls")),
+    path("api/v1/", include("survey.api")),
     path("api/v1/", include("runs.api")),
     path("api/v1/schema/", SpectacularAPIView.as_view(), name="api-schema"),
     path("api/v1/docs/", api_docs, name="api-docs"),

@@ -43,7 +43,7 @@ RECORD_KINDS = [
     "survey.records.raters:SITTINGS",
     "survey.records.answers:ANSWERS",
     "survey.records.labels:LABELS",
-    "recommender.review.records:VERDICTS",
+    "recommender.review.verdicts:VERDICTS",
 ]
 
 # Functions of `(source, target)` that move an app's rows, inside the transaction that merges two tags.

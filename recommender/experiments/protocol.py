@@ -2,18 +2,26 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from hashlib import sha256
+from importlib.metadata import version
+from pathlib import Path
 from typing import Any, Generic
 
 import numpy as np
 
+import recommender
 from catalog.models import Collection
 from core.progress import Progress
+from recommender.experiments.document import Record
 from recommender.experiments.options import ReportOptions, TuningOptions
-from recommender.families import Data, Family
+from recommender.families import Data, Family, Snapshot
 from recommender.learning.evaluation.splits import is_reserved
 from recommender.learning.model import Params, State
+from recommender.training import full_params
 from runs.jobs import Child
 from runs.models import Run
+
+LIBRARIES = ["implicit", "numpy", "scikit-learn", "scipy", "sentence-transformers", "torch"]
 
 
 @dataclass(frozen=True)
@@ -33,3 +41,24 @@ def reserved_among(collection: Collection, item_ids: np.ndarray) -> np.ndarray:
     """A mask over these primary keys: the items that reports test on, and tuning never sees."""
     names = dict(collection.items.values_list("pk", "external_id"))
     return is_reserved(names.get(pk, "") for pk in item_ids.tolist())
+
+
+def code_version() -> str:
+    """The release, and a digest of the source, which also tells apart the states between releases."""
+    digest = sha256()
+    for path in sorted(Path(recommender.__file__).parent.rglob("*.py")):
+        digest.update(path.read_bytes())
+    return f"{version('tagsite')}+{digest.hexdigest()[:12]}"
+
+
+def record_of(run: Run, snapshot: Snapshot) -> Record:
+    params = {model: full_params(model, given) for model, given in run.spec["params"].items()}
+    return Record(
+        data_fingerprint=snapshot.fingerprint(),
+        data=snapshot.summary(),
+        seed=run.spec["options"]["seed"],
+        options=run.spec["options"],
+        params={model: its.model_dump(mode="json") for model, its in params.items()},
+        code_version=code_version(),
+        libraries={name: version(name) for name in LIBRARIES},
+    )

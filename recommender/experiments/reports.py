@@ -9,8 +9,8 @@ from catalog.models import Collection
 from core.errors import Refusal
 from recommender.experiments.document import Report
 from recommender.experiments.options import ReportOptions
+from recommender.experiments.protocol import record_of
 from recommender.experiments.protocols import protocol_of
-from recommender.experiments.record import record_of
 from recommender.experiments.tuning import tuned_params
 from recommender.families import family_of
 from recommender.training import checked_params, params_by_model

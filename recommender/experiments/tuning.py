@@ -13,8 +13,8 @@ from core.errors import Refusal
 from core.progress import Progress
 from recommender.experiments.options import TuningOptions
 from recommender.experiments.parts import fetch, may_refuse, share
+from recommender.experiments.protocol import record_of
 from recommender.experiments.protocols import protocol_of
-from recommender.experiments.record import record_of
 from recommender.families import entry_of, family_of
 from recommender.training import checked_params, full_params, searches
 from runs import queueing

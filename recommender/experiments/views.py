@@ -7,8 +7,7 @@ from catalog.access import for_viewers
 from catalog.models import Collection
 from core.downloads import csv_download, download
 from core.paging import requested_page
-from recommender.experiments.document import Report
-from recommender.experiments.exports import CSV_HEADER, csv_rows, record_rows
+from recommender.experiments.document import CSV_HEADER, Report, csv_rows, record_rows
 from recommender.experiments.reports import listed, reports_of
 from runs.jobs import EVALUATE, TUNE
 

@@ -12,9 +12,8 @@ from catalog.search import search_items
 from core.downloads import download
 from core.errors import NotReady
 from core.paging import requested_page
-from recommender.relevance.addresses import Step, address, read_steps
 from recommender.relevance.engine import RelevanceEngine, ranking_engine, relevance_models
-from recommender.relevance.exploring import LESS, MORE, Critique, explore
+from recommender.relevance.exploring import LESS, MORE, Critique, Step, address, explore, read_steps
 from recommender.relevance.export import FILES
 from recommender.relevance.listings import Strongest
 

@@ -3,6 +3,8 @@
 from core.charts import SIMULATED, Chart, Series
 from survey.disagreement.shapes import Disagreement, Spread
 
+DEVIATION = "Standard deviation (start of bin)"
+
 
 def with_interval(spread: Disagreement | Spread) -> str:
     if spread.mean_sd is None:
@@ -54,9 +56,6 @@ def simulated_notice(report: Disagreement) -> str:
         return ""
     share = "All" if report.simulated_answers == report.answers else f"{report.simulated_answers:,}"
     return f"{share} of these answers are simulated: a program made them up."
-
-
-DEVIATION = "Standard deviation (start of bin)"
 
 
 def charts(report: Disagreement) -> dict[str, Chart]:

@@ -5,8 +5,7 @@ from django.urls import reverse
 
 from catalog.models import Collection
 from core import commands
-from recommender.experiments.document import Report
-from recommender.experiments.exports import as_text
+from recommender.experiments.document import Report, as_text
 from recommender.experiments.options import ReportOptions
 from recommender.experiments.reports import report_run
 from recommender.learning.registry import MODELS

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from django.core.management import CommandError
 
-from recommender.experiments.document import Report
-from recommender.experiments.exports import csv_rows
+from recommender.experiments.document import Report, csv_rows
 from recommender.learning.evaluation.rating import Folds
 from survey.models import Answer
 from tests.recommender.experiments.conftest import Memory

@@ -2,6 +2,7 @@ from dataclasses import asdict
 from typing import Any
 
 from django.db import transaction
+from django.urls import path
 from drf_spectacular.utils import extend_schema
 from pydantic import BaseModel, Field
 from rest_framework.exceptions import PermissionDenied
@@ -88,3 +89,10 @@ class Answers(AboutRaters):
 
 def _present(row: tuple) -> dict[str, Any]:
     return {name: None if value == "" else value for name, value in zip(SOURCES, row, strict=True)}
+
+
+urlpatterns = [
+    path("collections/<str:collection>/answers/", Answers.as_view(), name="api-answers"),
+    path("collections/<str:collection>/disagreement/", Report.as_view(), name="api-disagreement"),
+    path("collections/<str:collection>/disagreement/raters/", Raters.as_view(), name="api-raters"),
+]
