@@ -14,18 +14,18 @@ from sklearn.naive_bayes import MultinomialNB
 from threadpoolctl import threadpool_limits
 from torch import Tensor, nn
 
-from recommender.learning.suggesters.base import Items
+from recommender.learning.suggesters.blocks import Items
 
 
 class PlainHybrid:
     """Making one fits it."""
 
     def __init__(self, items: Items, seed: int = 0) -> None:
-        self.autotags = items.autotags
+        self.autotags = items["autotags"]
         with threadpool_limits(1, "blas"):
             self.als = AlternatingLeastSquares(factors=178, regularization=8.6, alpha=89, random_state=seed)
             self.als.fit(csr_matrix(items.tags), show_progress=False)
-        self.bayes = OneVsRestClassifier(MultinomialNB(alpha=3.5)).fit(items.autotags, items.tags)
+        self.bayes = OneVsRestClassifier(MultinomialNB(alpha=3.5)).fit(items["autotags"], items.tags)
 
     def score(self, rows: np.ndarray) -> np.ndarray:
         from_tags = self.als.user_factors[rows] @ self.als.item_factors.T
@@ -59,8 +59,8 @@ class PlainNeuMF:
     def __init__(self, items: Items, seed: int = 0) -> None:
         torch.manual_seed(seed)
         self.rng = np.random.default_rng(seed)
-        self.tags, self.autotags = items.tags, torch.tensor(items.autotags.toarray())
-        self.network = PairNetwork(*items.tags.shape, items.autotags.shape[1])
+        self.tags, self.autotags = items.tags, torch.tensor(items["autotags"].toarray())
+        self.network = PairNetwork(*items.tags.shape, items["autotags"].shape[1])
         self.optimiser = torch.optim.Adam(self.network.parameters(), lr=0.001)
 
     def epoch(self) -> float:

@@ -19,8 +19,8 @@ from benchmarks.peers.data import read_items, withhold
 from benchmarks.peers.omikuji import time_omikuji
 from core.progress import Progress
 from recommender.learning.registry import SUGGESTERS
-from recommender.learning.suggesters.base import Corpus, Items, Suggester
-from recommender.learning.suggesters.ranking import batch_size, best, strike_out
+from recommender.learning.suggesters.base import Suggester
+from recommender.learning.suggesters.blocks import Corpus, Items
 from tests.site import Site
 
 ROUNDS, SECONDS = 5, 3
@@ -49,7 +49,7 @@ def models(dataset: Path) -> None:
     row("Omikuji", f"fit {omikuji['fit_seconds']:.2f} s; {omikuji['items_per_second']:,.0f} items a second")
     for name in ("linear", "blend"):
         seconds, model = _fit(name, corpus)
-        rate = len(queries) / min(timed(lambda model=model: _rank(model, queries))[0] for _ in range(3))
+        rate = len(queries) / min(timed(lambda model=model: model.suggest(queries, 10))[0] for _ in range(3))
         row(f"Fit `{name}`", f"{seconds:.2f} s, {omikuji['fit_seconds'] / seconds:.1f}× Omikuji's speed")
         row(
             f"Batch `{name}`",
@@ -63,7 +63,7 @@ def models(dataset: Path) -> None:
     _compare("`neumf`, the thesis's preset: an epoch", watch.seconds, timed(plain.epoch)[0])
     row("The whole one-epoch fit, with validation and folding in", f"{seconds:.2f} s")
     theirs = timed(lambda: plain.score(np.arange(len(queries))))[0]
-    _compare(f"`neumf`: rank {len(queries):,} items", timed(lambda: _rank(model, queries))[0], theirs)
+    _compare(f"`neumf`: rank {len(queries):,} items", timed(lambda: model.suggest(queries, 10))[0], theirs)
 
 
 def _compare(work: str, ours: float, plain: float) -> None:
@@ -82,9 +82,9 @@ def _arrays(dataset: Path) -> tuple[Corpus, Items]:
         csr_array(coder.fit_transform([record[field] for record in records]), dtype=np.float32)
         for field, coder in coders.items()
     )
-    items, rows = Items(tags, autotags, [""] * len(records)), np.arange(len(records))
-    names = [list(coder.classes_) for coder in coders.values()]
-    return Corpus(items.take(rows[: len(train)]), *names), items.take(rows[len(train) :])
+    items, rows = Items(tags, autotags=autotags, texts=[""] * len(records)), np.arange(len(records))
+    names = {field: list(coder.classes_) for field, coder in coders.items()}
+    return Corpus(items.take(rows[: len(train)]), names), items.take(rows[len(train) :])
 
 
 def _fit(
@@ -94,20 +94,11 @@ def _fit(
     settings = model_class.params_type(**params)
     # A small fit first, so that importing its libraries is not timed, as it is not for the peers.
     model_class.train(
-        Corpus(corpus.items.take(np.arange(100)), corpus.tag_names, corpus.autotag_names),
+        Corpus(corpus.items.take(np.arange(100)), corpus.names),
         settings,
         Progress(),
     )
     return timed(lambda: model_class.train(corpus, settings, progress or Progress()))
-
-
-def _rank(model: Suggester, queries: Items) -> None:
-    size = batch_size(queries.tags.shape[1])
-    for start in range(0, len(queries), size):
-        batch = queries.take(np.arange(start, min(start + size, len(queries))))
-        scores = model.score(batch)
-        strike_out(scores, batch.tags)
-        best(scores, 10)
 
 
 def api(dataset: Path, sites: Iterable[tuple[str, AbstractContextManager[Site]]], quick: bool) -> None:

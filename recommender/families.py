@@ -1,12 +1,13 @@
 """The two families of models. Training, reports and tuning ask the family, and never a model's name."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
 from catalog.models import Collection
 from core.errors import NotReady, Refusal
 from core.progress import Progress
+from recommender.learning.model import Params
 from recommender.learning.registry import MODELS, RELEVANCE_MODELS, SUGGESTERS, Entry
 from recommender.relevance import snapshot as relevance
 from recommender.relevance.priorities import store_priorities
@@ -33,20 +34,25 @@ Data = TypeVar("Data", bound=Snapshot)
 class Family(Generic[Data]):
     name: str
     models: Mapping[str, Entry]
-    read: Callable[[Collection], Data]
+    read: Callable[[Collection, Mapping[str, Params], Sequence[str]], Data]
     went_live: Callable[[Collection, Trained, Progress], None] = lambda *_: None
 
-    def snapshot(self, collection: Collection) -> Data:
+    def snapshot(
+        self, collection: Collection, models: Mapping[str, Params], also: Sequence[str] = ()
+    ) -> Data:
+        """What these models need, and the feature blocks in `also`."""
         collection.refresh_from_db(fields=["import_unfinished"])
         if collection.import_unfinished:
             raise NotReady(
                 "The collection's last import did not finish. Import the same files again to complete it."
             )
-        return self.read(collection)
+        return self.read(collection, models, also)
 
 
 SUGGESTION = Family("suggestion", SUGGESTERS, suggestion.take)
-RELEVANCE = Family("relevance", RELEVANCE_MODELS, relevance.take, store_priorities)
+RELEVANCE = Family(
+    "relevance", RELEVANCE_MODELS, lambda collection, *_: relevance.take(collection), store_priorities
+)
 FAMILIES: list[Family[Any]] = [SUGGESTION, RELEVANCE]
 
 

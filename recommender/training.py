@@ -78,8 +78,8 @@ def train(run: Run, progress: RunProgress) -> dict[str, Any]:
     if published := ModelVersion.objects.filter(run=run).first():
         return {"version": published.number}
     progress.step(0, "Reading the collection")
-    family = family_of(run.model)
-    snapshot: Snapshot = family.snapshot(run.collection)
+    family, params = family_of(run.model), full_params(run.model, run.spec["params"])
+    snapshot: Snapshot = family.snapshot(run.collection, {run.model: params})
     fingerprint = snapshot.fingerprint()
     live = run.collection.versions.filter(model=run.model, is_live=True)
     if run.spec["only_if_changed"] and live.filter(data_fingerprint=fingerprint).exists():
@@ -88,7 +88,6 @@ def train(run: Run, progress: RunProgress) -> dict[str, Any]:
     progress.fact("data", snapshot.summary())
     progress.log("Read " + ", ".join(f"{count:,} {name}" for name, count in snapshot.summary().items()) + ".")
     progress.step(0.05, f"Training {run.model}")
-    params = full_params(run.model, run.spec["params"])
     trained = snapshot.train(entry_of(run.model).model_class(), params, progress.part(0.05, 0.97))
     progress.step(0.97, "Storing the model")
     version = ModelVersion(

@@ -1,6 +1,6 @@
 """What reports and tunings need to know about testing one family of models."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from importlib.metadata import version
@@ -35,6 +35,15 @@ class Protocol(Generic[Data]):
     development_data: Callable[[Run, Data, TuningOptions, Progress], State]
     score_fold: Callable[[State, int, Any, Params, TuningOptions, Progress], float]
     goal: Callable[[TuningOptions], tuple[str, int]]  # in words, and 1 if more is better or -1 if less is
+    blocks: Sequence[str] = ()  # read whatever the models are
+
+    def snapshot(self, run: Run, progress: Progress) -> Data:
+        """Reads the collection for the run's models, and records what was read."""
+        progress.step(0, "Reading the collection")
+        params = {model: full_params(model, given) for model, given in run.spec["params"].items()}
+        snapshot = self.family.snapshot(run.collection, params, self.blocks)
+        progress.fact("record", _record_of(run, snapshot, params).model_dump())
+        return snapshot
 
 
 def reserved_among(collection: Collection, item_ids: np.ndarray) -> np.ndarray:
@@ -51,8 +60,7 @@ def code_version() -> str:
     return f"{version('tagsite')}+{digest.hexdigest()[:12]}"
 
 
-def record_of(run: Run, snapshot: Snapshot) -> Record:
-    params = {model: full_params(model, given) for model, given in run.spec["params"].items()}
+def _record_of(run: Run, snapshot: Snapshot, params: dict[str, Params]) -> Record:
     return Record(
         data_fingerprint=snapshot.fingerprint(),
         data=snapshot.summary(),

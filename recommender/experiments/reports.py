@@ -9,7 +9,6 @@ from catalog.models import Collection
 from core.errors import Refusal
 from recommender.experiments.document import Report
 from recommender.experiments.options import ReportOptions
-from recommender.experiments.protocol import record_of
 from recommender.experiments.protocols import protocol_of
 from recommender.experiments.tuning import tuned_params
 from recommender.families import family_of
@@ -63,10 +62,7 @@ def evaluate(run: Run, progress: RunProgress) -> dict[str, Any] | list[Child]:
     options = ReportOptions.model_validate(run.spec["options"])
     parts = list(run.children.defer("log", "curves").order_by("pk"))
     if not parts:
-        progress.step(0, "Reading the collection")
-        snapshot = protocol.family.snapshot(run.collection)
-        progress.fact("record", record_of(run, snapshot).model_dump())
-        return protocol.plan(run, snapshot, options, progress.part(0, 0.05))
+        return protocol.plan(run, protocol.snapshot(run, progress), options, progress.part(0, 0.05))
 
     progress.step(run.progress, "Working out the figures")
     refusals = {part.model: part.result["refused"] for part in parts if "refused" in part.result}

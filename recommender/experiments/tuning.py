@@ -13,7 +13,6 @@ from core.errors import Refusal
 from core.progress import Progress
 from recommender.experiments.options import TuningOptions
 from recommender.experiments.parts import fetch, may_refuse, share
-from recommender.experiments.protocol import record_of
 from recommender.experiments.protocols import protocol_of
 from recommender.families import entry_of, family_of
 from recommender.training import checked_params, full_params, searches
@@ -95,10 +94,8 @@ def tune(run: Run, progress: RunProgress) -> dict[str, Any] | list[Child]:
 
 
 def _share_data(run: Run, options: TuningOptions, progress: RunProgress) -> str:
-    progress.step(0, "Reading the collection")
     protocol = protocol_of(run.model)
-    snapshot = protocol.family.snapshot(run.collection)
-    progress.fact("record", record_of(run, snapshot).model_dump())
+    snapshot = protocol.snapshot(run, progress)
     progress.fact("parts", options.most_trials * options.folds)
     return share(run, protocol.development_data(run, snapshot, options, progress.part(0, 0.02)))
 

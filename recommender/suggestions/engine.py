@@ -1,8 +1,8 @@
 """A live suggester: names in, names out."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from itertools import accumulate, chain
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -11,89 +11,54 @@ from scipy.sparse import csr_array
 from catalog.models import Collection
 from catalog.names import key_of
 from recommender.learning.registry import SUGGESTERS
-from recommender.learning.suggesters.base import Items
-from recommender.learning.suggesters.ranking import batch_size, best, strike_out
+from recommender.learning.suggesters.blocks import Items
 from recommender.models import ModelVersion
+from recommender.suggestions.blocks import BLOCKS, Subject, matrix_of
 from recommender.versions.files import Trained
 from recommender.versions.live import LiveModels
 from recommender.versions.tag_columns import TagColumns
-
-LOWEST_SCORE = float(np.finfo(np.float32).min)
-
-
-@dataclass(frozen=True)
-class Subject:
-    """What is known of an item that wants suggestions."""
-
-    id: str | None = None
-    tags: Sequence[str] = ()
-    autotags: Mapping[str, float] = field(default_factory=dict)
-    text: str = ""
-    rejected: Sequence[str] = ()
 
 
 class SuggestionEngine:
     def __init__(self, collection: Collection, version: ModelVersion, trained: Trained) -> None:
         self.version, self.model = version, trained.model
         self.tags = TagColumns(collection, trained.context["tag_ids"])
-        keys = dict(collection.autotags.values_list("pk", "key"))
-        autotag_ids = trained.context["autotag_ids"].tolist()
-        self.autotag_columns = {keys[pk]: column for column, pk in enumerate(autotag_ids) if pk in keys}
-        self.autotag_count = len(autotag_ids)
+        self.blocks = {name: BLOCKS[name](collection, trained.context) for name in self.model.reads}
 
     def answers(
         self, subjects: Sequence[Subject], limit: int, threshold: float | None = None
     ) -> Iterator[dict[str, Any]]:
-        names, floor = self.tags.names, LOWEST_SCORE if threshold is None else threshold
-        size = batch_size(len(names))
-        for start in range(0, len(subjects), size):
-            batch = subjects[start : start + size]
-            columns, scores = best(self.scores(batch), limit)
-            rounded = scores.astype(np.float64).round(6).tolist()
-            for subject, top, values in zip(batch, columns.tolist(), rounded, strict=True):
-                yield {
-                    "id": subject.id,
-                    "model": self.version.model,
-                    "version": self.version.number,
-                    "suggestions": [
-                        {"tag": names[column], "score": score}
-                        for column, score in zip(top, values, strict=True)
-                        if score >= floor
-                    ],
-                    "unknown_tags": [tag for tag in subject.tags if key_of(tag) not in self.tags.by_key],
-                }
+        for subject, scores in zip(subjects, self.best(subjects, limit, self.tags.retired), strict=True):
+            yield {
+                "id": subject.id,
+                "model": self.version.model,
+                "version": self.version.number,
+                "suggestions": [
+                    {"tag": name, "score": score}
+                    for name, score in islice(scores.items(), limit)
+                    if threshold is None or score >= threshold
+                ],
+                "unknown_tags": [tag for tag in subject.tags if key_of(tag) not in self.tags.by_key],
+            }
 
-    def scores(self, subjects: Sequence[Subject]) -> np.ndarray:
-        """Every column's score, with -inf for a tag that must not be suggested."""
-        items = Items(
-            tags=self._tag_matrix([subject.tags for subject in subjects]),
-            autotags=_matrix([self._autotag_cells(subject) for subject in subjects], self.autotag_count),
-            texts=[subject.text for subject in subjects],
-        )
-        scores = self.model.score(items)
-        self.tags.apply_to(scores)
-        strike_out(scores, items.tags)
-        if any(subject.rejected for subject in subjects):
-            strike_out(scores, self._tag_matrix([subject.rejected for subject in subjects]))
-        return scores
+    def best(self, subjects: Sequence[Subject], limit: int, banned: np.ndarray) -> Iterator[dict[str, float]]:
+        """Scores by name, best first: `limit` or more, if the columns that are not banned have as many."""
+        blocks = {name: block.rows(subjects) for name, block in self.blocks.items()}
+        items = Items(self._tag_matrix([subject.tags for subject in subjects]), **blocks)
+        rejections = [subject.rejected for subject in subjects]
+        rejected = self._tag_matrix(rejections) if any(rejections) else None
+        columns, scores = self.model.suggest(items, self.tags.columns_for(limit), banned, rejected)
+        for top, values in zip(columns.tolist(), scores.astype(np.float64).round(6).tolist(), strict=True):
+            found: dict[str, float] = {}
+            for column, score in zip(top, values, strict=True):
+                if score > -inf:
+                    found.setdefault(self.tags.names[column], score)  # merged tags keep their best score
+            yield found
 
     def _tag_matrix(self, rows: Sequence[Sequence[str]]) -> csr_array:
         known = self.tags.by_key
         cells = [{column: 1.0 for name in row for column in known.get(key_of(name), ())} for row in rows]
-        return _matrix(cells, len(self.tags.names))
-
-    def _autotag_cells(self, subject: Subject) -> dict[int, float]:
-        known = self.autotag_columns
-        return {
-            known[key]: value for name, value in subject.autotags.items() if (key := key_of(name)) in known
-        }
-
-
-def _matrix(rows: Sequence[dict[int, float]], width: int) -> csr_array:
-    values = np.array([*chain.from_iterable(row.values() for row in rows)], np.float32)
-    columns = np.array([*chain.from_iterable(rows)], np.int32)
-    starts = np.array([*accumulate(map(len, rows), initial=0)], np.int32)
-    return csr_array((values, columns, starts), shape=(len(rows), width))
+        return matrix_of(cells, len(self.tags.names))
 
 
 suggesters = LiveModels(SUGGESTERS, "suggester", "suggester", SuggestionEngine)

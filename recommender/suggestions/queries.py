@@ -9,8 +9,8 @@ from catalog.api.shapes import GivenItem
 from catalog.fields import ItemId
 from catalog.models import Collection
 from core.errors import Missing
-from recommender.suggestions.engine import Subject, suggesters
-from recommender.suggestions.snapshot import text_of
+from recommender.suggestions.blocks import Subject, text_of
+from recommender.suggestions.engine import SuggestionEngine, suggesters
 from recommender.suggestions.stored import subjects_of
 
 MOST_QUERIES = 1000
@@ -64,7 +64,7 @@ class BatchAnswer(BaseModel):
 
 def answer(collection: Collection, queries: Sequence[Query], options: AnswerOptions) -> list[dict[str, Any]]:
     engine = suggesters.get(collection, options.model)
-    stored = _stored(collection, [query.item for query in queries if query.item is not None])
+    stored = _stored(collection, engine, [query.item for query in queries if query.item is not None])
     subjects = [
         Subject(query.id, query.tags, query.autotags, text_of(query.title, query.description))
         if query.item is None
@@ -74,12 +74,11 @@ def answer(collection: Collection, queries: Sequence[Query], options: AnswerOpti
     return list(engine.answers(subjects, options.limit, options.threshold))
 
 
-def _stored(collection: Collection, ids: list[str]) -> dict[str | None, Subject]:
+def _stored(collection: Collection, engine: SuggestionEngine, ids: list[str]) -> dict[str | None, Subject]:
     if not ids:
         return {}
-    found = {
-        subject.id: subject for subject in subjects_of(list(collection.items.filter(external_id__in=ids)))
-    }
+    items = list(collection.items.filter(external_id__in=ids))
+    found = {subject.id: subject for subject in subjects_of(items, engine.blocks)}
     if unknown := [id_ for id_ in ids if id_ not in found]:
         raise Missing(f"There is no item with the id “{unknown[0]}”.")
     return found

@@ -3,8 +3,11 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from catalog.names import key_of
-from recommender.suggestions.engine import Subject, SuggestionEngine
+from recommender.suggestions.blocks import Subject
+from recommender.suggestions.engine import SuggestionEngine
 
 MOST_INPUTS = 50
 REASONS_SHOWN = 3
@@ -15,9 +18,13 @@ def with_reasons(engine: SuggestionEngine, subject: Subject, limit: int) -> dict
     """An answer in which each suggestion also has `reasons`, strongest first."""
     answer = next(engine.answers([subject], limit))
     inputs = _each_left_out(subject)[:MOST_INPUTS]
-    scores = engine.scores([subject, *(without for _, _, without in inputs)])
+    shown = [suggestion["tag"] for suggestion in answer["suggestions"]]
+    others = np.delete(
+        np.arange(len(engine.tags.names)), [n for tag in shown for n in engine.tags.by_key[key_of(tag)]]
+    )
+    scores = list(engine.best([subject, *(without for _, _, without in inputs)], limit, others))
     for suggestion in answer["suggestions"]:
-        whole, *partial = scores[:, engine.tags.by_key[key_of(suggestion["tag"])][0]].tolist()
+        whole, *partial = (each.get(suggestion["tag"], 0.0) for each in scores)
         reasons = [
             {"name": name, "kind": kind, "gain": whole - score}
             for (name, kind, _), score in zip(inputs, partial, strict=True)

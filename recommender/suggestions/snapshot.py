@@ -1,69 +1,53 @@
 """A collection as the suggesters see it."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from django.db.models import QuerySet
 
-from catalog.models import Collection, ItemAutotag, ItemTag
+from catalog.models import Collection, ItemTag
 from core.arrays import fingerprint_of, read_numbers, sparse_matrix
 from core.progress import Progress
-from recommender.learning.suggesters.base import Corpus, Items
+from recommender.learning.model import Params, State
+from recommender.learning.registry import SUGGESTERS
+from recommender.learning.suggesters.blocks import Corpus, Items
+from recommender.suggestions.blocks import BLOCKS, terms_among
 from recommender.versions.files import Trained
-
-
-def text_of(title: str | None, description: str | None) -> str:
-    return f"{title or ''}\n{description or ''}" if title or description else ""
 
 
 @dataclass(frozen=True)
 class SuggestionSnapshot:
     corpus: Corpus
     item_ids: np.ndarray
-    tag_ids: np.ndarray
-    autotag_ids: np.ndarray
+    context: State
 
     def fingerprint(self) -> str:
-        items = self.corpus.items
-        return fingerprint_of([self.tag_ids, self.autotag_ids, items.tags, items.autotags, items.texts])
+        return fingerprint_of([*self.context.values(), *self.corpus.items.blocks.values()])
 
     def summary(self) -> dict[str, int]:
-        return {
-            "items": len(self.item_ids),
-            "tags": len(self.tag_ids),
-            "autotags": len(self.autotag_ids),
-            "user-tags on items": int(self.corpus.items.tags.nnz),
-        }
+        items, names = self.corpus.items, self.corpus.names
+        columns = {name: len(names[name]) for name in ("tags", "autotags") if name in names}
+        return {"items": len(items), **columns, "user-tags on items": int(items.tags.nnz)}
 
     def train(self, model_class: Any, params: Any, progress: Progress) -> Trained:
-        model = model_class.train(self.corpus, params, progress)
-        return Trained(model, {"tag_ids": self.tag_ids, "autotag_ids": self.autotag_ids})
+        return Trained(model_class.train(self.corpus, params, progress), self.context)
 
 
-def take(collection: Collection) -> SuggestionSnapshot:
-    """Only tags and autotags that some item carries get a column."""
-    items = collection.items.all()
-    item_ids = np.sort(read_numbers(items, "pk")[0].astype(np.int64))
-    described = items.exclude(title="", description="").values_list("pk", "title", "description")
-    texts = {pk: text_of(title, description) for pk, title, description in described.iterator()}
-
+def take(
+    collection: Collection, models: Mapping[str, Params], also: Sequence[str] = ()
+) -> SuggestionSnapshot:
+    """The tags, the blocks that these models read, and those in `also`."""
+    item_ids = np.sort(read_numbers(collection.items.all(), "pk")[0].astype(np.int64))
     tagged = read_numbers(ItemTag.objects.filter(item__collection=collection), "item", "tag")
-    tag_ids, tag_names = _vocabulary(collection.tags.in_use(), tagged[1])
-    autotagged = read_numbers(
-        ItemAutotag.objects.filter(item__collection=collection), "item", "autotag", "confidence"
-    )
-    autotag_ids, autotag_names = _vocabulary(collection.autotags.all(), autotagged[1])
-
-    rows = Items(
-        tags=sparse_matrix(item_ids, tag_ids, [*tagged, np.ones(tagged.shape[1])]),
-        autotags=sparse_matrix(item_ids, autotag_ids, autotagged),
-        texts=[texts.get(pk, "") for pk in item_ids.tolist()],
-    )
-    return SuggestionSnapshot(Corpus(rows, tag_names, autotag_names), item_ids, tag_ids, autotag_ids)
-
-
-def _vocabulary(terms: QuerySet, carried: np.ndarray) -> tuple[np.ndarray, list[str]]:
-    names = dict(terms.values_list("pk", "name"))
-    ids = np.intersect1d(list(names), carried).astype(np.int64)
-    return ids, [names[pk] for pk in ids.tolist()]
+    tag_ids, tag_names = terms_among(collection.tags.in_use(), tagged[1])
+    items = Items(sparse_matrix(item_ids, tag_ids, [*tagged, np.ones(tagged.shape[1])]))
+    names: dict[str, Sequence[str]] = {"tags": tag_names}
+    context = {"tag_ids": tag_ids}
+    for name, block in BLOCKS.items():
+        readers = [its for model, its in models.items() if name in SUGGESTERS[model].model_class().reads]
+        if readers or name in also:
+            reading = block.read(collection, item_ids, readers)
+            items, names[name] = items.replace(**{name: reading.rows}), reading.names
+            context |= reading.context
+    return SuggestionSnapshot(Corpus(items, names), item_ids, context)

@@ -27,12 +27,9 @@ class TagColumns:
         self.by_id: dict[int, list[int]] = dict(by_id)
         self.by_key = {key: by_id[current_of[pk]] for pk, key, *_ in rows if current_of[pk] in by_id}
 
-        self._merged = [columns for columns in by_id.values() if len(columns) > 1]
-        self._retired = np.setdiff1d(np.arange(len(tag_ids)), [columns[0] for columns in by_id.values()])
+        self.retired = np.flatnonzero([pk is None for pk in self.ids])
+        self._repeats = sorted((len(columns) - 1 for columns in by_id.values()), reverse=True)
 
-    def apply_to(self, scores: np.ndarray) -> None:
-        """Leaves each usable tag its best score, in its first column, and strikes out the other columns."""
-        for columns in self._merged:
-            scores[:, columns[0]] = scores[:, columns].max(axis=1)
-        if len(self._retired):
-            scores[:, self._retired] = -np.inf
+    def columns_for(self, limit: int) -> int:
+        """How many columns are sure to hold this many different tags."""
+        return limit + sum(self._repeats[:limit])

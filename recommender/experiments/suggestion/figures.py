@@ -33,8 +33,8 @@ def measure(exam: Exam, rankings: Rankings) -> dict[str, Any]:
     return {
         "items": len(exam.corpus.items),
         "test_items": len(exam.test_rows),
-        "tags": len(exam.corpus.tag_names),
-        "autotags": len(exam.corpus.autotag_names),
+        "tags": len(exam.corpus.names["tags"]),
+        "autotags": len(exam.corpus.names["autotags"]),
         "rare_tags": int(rare.sum()),
         "ranking": order,
         "models": {
@@ -88,7 +88,7 @@ def examples(
     exam: Exam, rankings: Rankings, order: list[str], titles: list[tuple[int, str]]
 ) -> list[Example]:
     """`titles` holds places among the test items."""
-    names, percent = np.array(exam.corpus.tag_names, dtype=object), PERCENTS[0]
+    names, percent = np.array(exam.corpus.names["tags"], dtype=object), PERCENTS[0]
     asked, withheld = exam.questions(percent)
     shown = {model: rankings[model][percent] for model in order[:-1][:MODELS_IN_EXAMPLES]}
 

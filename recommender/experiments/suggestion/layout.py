@@ -36,7 +36,7 @@ def summary(figures: Figures) -> str:
 
 def notices(exam: Exam) -> list[str]:
     items, found = exam.corpus.items, []
-    present = {"autotags": items.autotags.nnz, "titles or descriptions": any(items.texts)}
+    present = {"autotags": items["autotags"].nnz, "titles or descriptions": any(items["texts"])}
     if absent := [kind for kind, there in present.items() if not there]:
         found.append(f"The items have no {' and no '.join(absent)}, so the models did without them.")
     if len(exam.test_rows) < FEW_TEST_ITEMS:

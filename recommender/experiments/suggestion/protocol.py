@@ -26,23 +26,17 @@ from recommender.families import SUGGESTION, entry_of
 from recommender.learning.evaluation.metrics import Ranking
 from recommender.learning.evaluation.preprocessing import preprocess
 from recommender.learning.evaluation.splits import at_most, deal_folds
-from recommender.learning.evaluation.suggesting import (
-    PERCENTS,
-    Exam,
-    Random,
-    is_testable,
-    pack_corpus,
-    unpack_corpus,
-)
+from recommender.learning.evaluation.suggesting import PERCENTS, Exam, Random, is_testable
 from recommender.learning.model import NotEnoughData, Params, State
 from recommender.learning.packing import pack_json, unpack_json
-from recommender.learning.suggesters.base import Corpus
+from recommender.learning.suggesters.blocks import Corpus
 from recommender.suggestions.snapshot import SuggestionSnapshot
 from recommender.training import full_params
 from runs.jobs import Child
 from runs.models import Run
 
 FEWEST_TEST_ITEMS = 5
+DESCRIBED = ("autotags", "texts")  # blocks that preprocessing and the report itself read
 
 
 def prepare(
@@ -68,7 +62,7 @@ def plan(run: Run, snapshot: SuggestionSnapshot, options: ReportOptions, progres
     shown = rng.permutation(len(test_rows))[:EXAMPLES].tolist()
     items = run.collection.items.in_bulk(item_ids[test_rows[shown]].tolist())
     titles = [(n, str(items.get(item_ids[test_rows[n]], "A deleted item"))) for n in shown]
-    data = share(run, pack_corpus(corpus) | {"test_rows": test_rows, "titles": pack_json(titles)})
+    data = share(run, corpus.save() | {"test_rows": test_rows, "titles": pack_json(titles)})
 
     shared = {"data": data, "seed": options.seed, "train_on_kept": options.train_on_kept}
     return [
@@ -130,7 +124,7 @@ def conclude(parts: list[Run], options: ReportOptions) -> dict[str, Any]:
 
 
 def _exam(data: State, seed: int) -> Exam:
-    return Exam(unpack_corpus(data), data["test_rows"], seed)
+    return Exam(Corpus.load(data), data["test_rows"], seed)
 
 
 def development_data(
@@ -143,13 +137,13 @@ def development_data(
             f"{options.folds} folds need as many development items with two or more tags, "
             f"and there are {testable}. Tag or import more items."
         )
-    return pack_corpus(replace(corpus, items=items))
+    return replace(corpus, items=items).save()
 
 
 def recall_on_fold(
     data: State, fold: int, model_class: Any, params: Params, options: TuningOptions, progress: Progress
 ) -> float:
-    corpus, rng = unpack_corpus(data), np.random.default_rng(options.seed)
+    corpus, rng = Corpus.load(data), np.random.default_rng(options.seed)
     testable = is_testable(corpus.items)
     folds = deal_folds(np.arange(len(testable)), testable, options.folds, rng)
     exam = Exam(corpus, at_most(np.flatnonzero(testable & (folds == fold)), TEST_ITEMS, rng), options.seed)
@@ -167,4 +161,4 @@ def goal(options: TuningOptions) -> tuple[str, int]:
     return ("recall@3 at p = 50%" if options.thesis_goal else "mean recall"), 1
 
 
-PROTOCOL = Protocol(SUGGESTION, [POPULAR], plan, conclude, development_data, recall_on_fold, goal)
+PROTOCOL = Protocol(SUGGESTION, [POPULAR], plan, conclude, development_data, recall_on_fold, goal, DESCRIBED)

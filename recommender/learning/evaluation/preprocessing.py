@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from scipy.sparse import csr_array
 
 from recommender.learning.evaluation.splits import at_most
-from recommender.learning.suggesters.base import Corpus, Items
+from recommender.learning.suggesters.blocks import Corpus
 from recommender.learning.suggesters.matrices import column_sizes, most_used, row_sizes
 
 Name = Annotated[str, Field(max_length=255, pattern=r"^[^\x00]*$")]
@@ -66,19 +66,20 @@ def preprocess(
     allowed = np.flatnonzero(
         [
             not (fold(name) in stopped or (steps.drop_years and YEAR.fullmatch(name)))
-            for name in corpus.tag_names
+            for name in corpus.names["tags"]
         ]
     )
     tag_columns = allowed[_capped(items.tags[rows][:, allowed], steps.max_tags)]
-    autotag_columns = _capped(items.autotags[rows], steps.max_autotags)
-    items = Items(items.tags[:, tag_columns], items.autotags[:, autotag_columns], items.texts)
+    autotag_columns = _capped(items["autotags"][rows], steps.max_autotags)
+    items = items.replace(tags=items.tags[:, tag_columns], autotags=items["autotags"][:, autotag_columns])
 
     has_tags = row_sizes(items.tags) >= (steps.min_tags or 0)
-    has_autotags = row_sizes(items.autotags) >= (steps.min_autotags or 0)
+    has_autotags = row_sizes(items["autotags"]) >= (steps.min_autotags or 0)
     rows = rows[(has_tags & has_autotags)[rows]]
     rows = at_most(rows, steps.sample or len(rows), np.random.default_rng(seed))
-    tag_names = [corpus.tag_names[column] for column in tag_columns]
-    return Corpus(items.take(rows), tag_names, [corpus.autotag_names[n] for n in autotag_columns]), rows
+    kept = {"tags": tag_columns, "autotags": autotag_columns}
+    names = {block: [corpus.names[block][n] for n in columns] for block, columns in kept.items()}
+    return Corpus(items.take(rows), {**corpus.names, **names}), rows
 
 
 def _first_of_each_set(tags: csr_array) -> np.ndarray:

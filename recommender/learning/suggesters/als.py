@@ -9,7 +9,8 @@ from scipy.sparse import csr_array, csr_matrix
 
 from core.progress import Progress
 from recommender.learning.model import Params, Search, State
-from recommender.learning.suggesters.base import Corpus, Items, Suggester
+from recommender.learning.suggesters.base import DenseSuggester
+from recommender.learning.suggesters.blocks import Corpus, Items
 from recommender.learning.suggesters.matrices import row_sizes
 from recommender.learning.suggesters.popular import tag_shares
 
@@ -28,7 +29,7 @@ class ALSParams(Params):
 
 
 @dataclass
-class ALS(Suggester):
+class ALS(DenseSuggester):
     """Keeps only the tags' vectors, and solves for an item's vector whenever it is scored."""
 
     params_type = ALSParams

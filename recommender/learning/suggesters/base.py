@@ -1,8 +1,6 @@
-"""What a suggester learns from, and what it has to do."""
+"""What a suggester has to do."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -10,34 +8,15 @@ from scipy.sparse import csr_array
 
 from core.progress import Progress
 from recommender.learning.model import Model, NotEnoughData
-
-
-@dataclass(frozen=True)
-class Items:
-    """One row an item. The matrices are float32, with no duplicate entries."""
-
-    tags: csr_array  # 1 where the item has the user-tag
-    autotags: csr_array  # confidences from 0 to 1; it may have no columns
-    texts: Sequence[str]  # title, a line break, description; "" where there are none
-
-    def __len__(self) -> int:
-        return self.tags.shape[0]
-
-    def take(self, rows: np.ndarray) -> "Items":
-        return Items(self.tags[rows], self.autotags[rows], [self.texts[row] for row in rows])
-
-
-@dataclass(frozen=True)
-class Corpus:
-    """Items to learn from, and the names of their columns. A column may be empty."""
-
-    items: Items
-    tag_names: Sequence[str]
-    autotag_names: Sequence[str]
+from recommender.learning.suggesters.blocks import Corpus, Items
+from recommender.learning.suggesters.ranking import BestTags, batch_size, best, strike_out
 
 
 class Suggester(Model):
     """Knows no item by identity: stored and unseen items alike are scored from what they carry."""
+
+    # The blocks that it gets beside the tags. Training asks the class, and serving the loaded model.
+    reads: tuple[str, ...] = ()
 
     @classmethod
     def train(cls, corpus: Corpus, params: Any, progress: Progress) -> Self:
@@ -58,8 +37,35 @@ class Suggester(Model):
         """`params` is an instance of `params_type`."""
 
     @abstractmethod
-    def score(self, items: Items) -> np.ndarray:
-        """A new, finite float32 array of items by tags; higher is better.
+    def suggest(
+        self, items: Items, limit: int, banned: np.ndarray | None = None, rejected: csr_array | None = None
+    ) -> BestTags:
+        """Leaves out each item's own tags, the `banned` columns, and the cells that `rejected` holds.
 
-        The caller strikes out the tags that an item has, and keeps batches small enough for memory.
+        What is left out changes no other tag's score.
         """
+
+
+class DenseSuggester(Suggester):
+    """For a model that has a score for every tag anyway. They are held for a few items at a time."""
+
+    @abstractmethod
+    def score(self, items: Items) -> np.ndarray:
+        """A new, finite float32 array of items by tags; higher is better."""
+
+    def suggest(
+        self, items: Items, limit: int, banned: np.ndarray | None = None, rejected: csr_array | None = None
+    ) -> BestTags:
+        if len(items) > (size := batch_size(items.tags.shape[1])):
+            parts = [
+                self.suggest(items.take(rows), limit, banned, None if rejected is None else rejected[rows])
+                for rows in np.split(np.arange(len(items)), range(size, len(items), size))
+            ]
+            return BestTags(*map(np.concatenate, zip(*parts, strict=True)))
+        scores = self.score(items)
+        strike_out(scores, items.tags)
+        if banned is not None and len(banned):
+            scores[:, banned] = -np.inf
+        if rejected is not None:
+            strike_out(scores, rejected)
+        return best(scores, limit)

@@ -10,7 +10,8 @@ from scipy.sparse import csr_array
 from core.progress import Progress
 from recommender.learning.model import NotEnoughData, Params, Search, State
 from recommender.learning.packing import pack_sparse, unpack_sparse
-from recommender.learning.suggesters.base import Corpus, Items, Suggester
+from recommender.learning.suggesters.base import DenseSuggester
+from recommender.learning.suggesters.blocks import Corpus, Items
 from recommender.learning.suggesters.matrices import add_product, column_sizes, entry_rows, row_sizes, sigmoid
 
 
@@ -21,17 +22,18 @@ class BayesParams(Params):
 
 
 def has_autotags_to_learn_from(items: Items) -> bool:
-    return bool(np.any((row_sizes(items.tags) > 0) & (row_sizes(items.autotags) > 0)))
+    return bool(np.any((row_sizes(items.tags) > 0) & (row_sizes(items["autotags"]) > 0)))
 
 
 @dataclass
-class Bayes(Suggester):
+class Bayes(DenseSuggester):
     """An autotag adds `by_autotag + by_tag + by_pair` to a tag's log odds.
 
     The last is zero for a pair that never met, so the model is as sparse as its data.
     """
 
     params_type = BayesParams
+    reads = ("autotags",)
 
     prior: np.ndarray
     by_autotag: np.ndarray
@@ -47,7 +49,7 @@ class Bayes(Suggester):
             )
         progress.step(0, "Counting autotags by tag")
         tagged = row_sizes(corpus.items.tags) > 0
-        tags, autotags = corpus.items.tags[tagged], corpus.items.autotags[tagged].astype(np.float64)
+        tags, autotags = corpus.items.tags[tagged], corpus.items["autotags"][tagged].astype(np.float64)
         smoothing = params.smoothing
         pairs = autotags.T.tocsr() @ tags
         totals, with_tag = autotags.sum(axis=0) + smoothing, pairs.sum(axis=0)
@@ -60,7 +62,7 @@ class Bayes(Suggester):
         return cls(*(part.astype(np.float32) for part in (prior, by_autotag, by_tag, pairs)))
 
     def score(self, items: Items) -> np.ndarray:
-        autotags = items.autotags
+        autotags = items["autotags"]
         rows = entry_rows(autotags)
         mass, shift = (
             np.bincount(rows, values, len(items)).astype(np.float32)[:, None]

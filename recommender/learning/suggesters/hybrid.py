@@ -10,8 +10,9 @@ from core.progress import Progress
 from recommender.learning.model import Search, State
 from recommender.learning.packing import nest, unnest
 from recommender.learning.suggesters.als import ALS, ALSParams
-from recommender.learning.suggesters.base import Corpus, Items, Suggester
+from recommender.learning.suggesters.base import DenseSuggester
 from recommender.learning.suggesters.bayes import Bayes, BayesParams, has_autotags_to_learn_from
+from recommender.learning.suggesters.blocks import Corpus, Items
 from recommender.learning.suggesters.matrices import row_sizes
 
 
@@ -22,10 +23,11 @@ class HybridParams(BayesParams, ALSParams):
 
 
 @dataclass
-class Hybrid(Suggester):
+class Hybrid(DenseSuggester):
     """Merging the two top-M lists by score gives the top M of the two scores' maximum, for every M."""
 
     params_type = HybridParams
+    reads = ("autotags",)
 
     als: ALS
     bayes: Bayes | None

@@ -10,7 +10,8 @@ from scipy.sparse import csr_array
 from core.progress import Progress
 from recommender.learning.model import Params, Search, State
 from recommender.learning.packing import nest, pack_sparse, unnest, unpack_sparse
-from recommender.learning.suggesters.base import Corpus, Items, Suggester
+from recommender.learning.suggesters.base import DenseSuggester
+from recommender.learning.suggesters.blocks import Corpus, Items
 from recommender.learning.suggesters.matrices import add_product, row_sizes
 
 # Each further tag says less that is new, so their sum is damped by this power of their number.
@@ -56,8 +57,9 @@ class Weights:
 
 
 @dataclass
-class Linear(Suggester):
+class Linear(DenseSuggester):
     params_type = LinearParams
+    reads = ("autotags",)
 
     from_tags: Weights
     from_autotags: Weights
@@ -79,14 +81,14 @@ class Linear(Suggester):
         tagged = np.minimum(sizes, 1)
         scores = self.from_tags.head_scores(items.tags, tagged)
         scores *= (self.usual_size / np.maximum(sizes, 1, dtype=np.float32)[:, None]) ** DAMPING
-        scores += self.from_autotags.head_scores(items.autotags, tagged)
+        scores += self.from_autotags.head_scores(items["autotags"], tagged)
         scores += self.intercepts[tagged]
         if len(self.head) < len(self.shares):
             head_scores, scores = scores, np.zeros(items.tags.shape, dtype=np.float32)
             scores[:, self.head] = head_scores
         add_product(scores, items.tags, self.from_tags.sparse)
-        add_product(scores, items.autotags, self.from_autotags.sparse)
-        scores[sizes + row_sizes(items.autotags) == 0] = self.shares
+        add_product(scores, items["autotags"], self.from_autotags.sparse)
+        scores[sizes + row_sizes(items["autotags"]) == 0] = self.shares
         return scores
 
     def save(self) -> State:

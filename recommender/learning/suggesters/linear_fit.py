@@ -5,7 +5,7 @@ from scipy.linalg import blas, lapack
 from scipy.sparse import csr_array, hstack, vstack
 
 from core.progress import Progress
-from recommender.learning.suggesters.base import Items
+from recommender.learning.suggesters.blocks import Items
 from recommender.learning.suggesters.linear import Linear, Weights
 from recommender.learning.suggesters.matrices import (
     column_sizes,
@@ -29,7 +29,7 @@ class Cooccurrence:
 
     def __init__(self, items: Items, head_size: int) -> None:
         tagged = row_sizes(items.tags) > 0  # An untagged item is no evidence that a tag does not apply.
-        self.tags, self.autotags = items.tags[tagged], items.autotags[tagged]
+        self.tags, self.autotags = items.tags[tagged], items["autotags"][tagged]
         room = max(head_size // 3, head_size - self.tags.shape[1])
         self.head_autotags = most_used(self.autotags, room)
         self.head_tags = most_used(self.tags, head_size - len(self.head_autotags))

@@ -6,3 +6,4 @@ from recommender.learning.suggesters.neural.scoring import Neural
 
 class MLP(Neural):
     params_type = MLPParams
+    reads = ("autotags",)

@@ -6,3 +6,4 @@ from recommender.learning.suggesters.neural.scoring import Neural
 
 class NeuMF(Neural):
     params_type = NeuMFParams
+    reads = ("autotags",)

@@ -8,7 +8,8 @@ from scipy.sparse import csr_array
 
 from core.progress import Progress
 from recommender.learning.model import Params, State
-from recommender.learning.suggesters.base import Corpus, Items, Suggester
+from recommender.learning.suggesters.base import DenseSuggester
+from recommender.learning.suggesters.blocks import Corpus, Items
 from recommender.learning.suggesters.matrices import column_sizes, row_sizes
 
 
@@ -18,7 +19,7 @@ def tag_shares(tags: csr_array) -> np.ndarray:
 
 
 @dataclass
-class Popular(Suggester):
+class Popular(DenseSuggester):
     shares: np.ndarray
 
     @classmethod

@@ -1,6 +1,7 @@
 """From scores to each item's best tags."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -9,6 +10,13 @@ from recommender.learning.suggesters.matrices import entry_rows
 
 # Scores held at once. Small enough to stay in the processor's cache.
 BATCH_CELLS = 1_000_000
+
+
+class BestTags(NamedTuple):
+    """A row an item, best first. A row that ran out of tags ends in scores of -inf."""
+
+    columns: np.ndarray
+    scores: np.ndarray
 
 
 def batch_size(tag_count: int) -> int:
@@ -20,8 +28,7 @@ def strike_out(scores: np.ndarray, entries: csr_array) -> None:
     scores[entry_rows(entries), entries.indices] = -np.inf
 
 
-def best(scores: np.ndarray, limit: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's best columns and their scores, best first. Struck-out ones come last, at -inf."""
+def best(scores: np.ndarray, limit: int) -> BestTags:
     limit = min(limit, scores.shape[1])
     rows = np.arange(len(scores))[:, None]
     if scores.shape[1] > 400 * limit:
@@ -31,7 +38,7 @@ def best(scores: np.ndarray, limit: int) -> tuple[np.ndarray, np.ndarray]:
         columns = _top(scores, limit)
     values = scores[rows, columns]
     order = np.lexsort((columns, -values))
-    return columns[rows, order], values[rows, order]
+    return BestTags(columns[rows, order], values[rows, order])
 
 
 def _top(scores: np.ndarray, limit: int) -> np.ndarray:

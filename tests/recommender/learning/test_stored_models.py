@@ -13,7 +13,8 @@ from scipy.sparse import csr_array
 
 from recommender.learning.packing import unnest
 from recommender.learning.registry import MODELS
-from recommender.learning.suggesters.base import Items, Suggester
+from recommender.learning.suggesters.base import Suggester
+from recommender.learning.suggesters.blocks import Items
 
 FILES = sorted((Path(__file__).parent / "stored").glob("*.safetensors"))
 
@@ -22,7 +23,7 @@ def answers_of(model):
     """Every model was trained on 6 tags; suggesters also on 3 autotags, and the others on 12 items."""
     if isinstance(model, Suggester):
         tags, autotags = (csr_array(np.tri(7, width, -1, dtype=np.float32)) for width in (6, 3))
-        return model.score(Items(tags, autotags, [""] * 7))
+        return model.score(Items(tags, autotags=autotags, texts=[""] * 7))
     items, tags, raters = np.mgrid[-1:12, -1:6, -1:1].reshape(3, -1)
     return model.predict(items, tags, raters).relevance
 

@@ -9,10 +9,11 @@ from pydantic import Field
 from core.progress import Progress
 from recommender.learning.model import Params, Search, State
 from recommender.learning.packing import nest, unnest
-from recommender.learning.suggesters.base import Corpus, Items, Suggester
+from recommender.learning.suggesters.base import DenseSuggester
 from recommender.learning.suggesters.blend.evidence import ROUGH, FirstStage
 from recommender.learning.suggesters.blend.reranker import NUMPY, logits
 from recommender.learning.suggesters.blend.words import Vocabulary
+from recommender.learning.suggesters.blocks import Corpus, Items
 from recommender.learning.suggesters.matrices import sigmoid
 
 AT_ONCE = 32  # items in the reranker, whose layers then stay in the processor's cache
@@ -35,8 +36,9 @@ class BlendParams(Params):
 
 
 @dataclass
-class Blend(Suggester):
+class Blend(DenseSuggester):
     params_type = BlendParams
+    reads = ("autotags", "texts")
 
     vocabulary: Vocabulary
     stage: FirstStage

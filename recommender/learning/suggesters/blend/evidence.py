@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recommender.learning.suggesters.base import Items
 from recommender.learning.suggesters.blend.neighbours import (
     CLOSENESS,
     NEIGHBOUR_FEATURES,
@@ -16,6 +15,7 @@ from recommender.learning.suggesters.blend.network import Network
 from recommender.learning.suggesters.blend.pairs import SHRINKAGE, Pairs
 from recommender.learning.suggesters.blend.tables import Query, query
 from recommender.learning.suggesters.blend.words import Names
+from recommender.learning.suggesters.blocks import Items
 from recommender.learning.suggesters.linear import Linear
 
 CANDIDATES = 64

@@ -6,7 +6,6 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from core.progress import Progress
-from recommender.learning.suggesters.base import Corpus, Items
 from recommender.learning.suggesters.blend import Blend, BlendParams
 from recommender.learning.suggesters.blend.evidence import Evidence, FirstStage
 from recommender.learning.suggesters.blend.neighbours import Neighbours
@@ -15,6 +14,7 @@ from recommender.learning.suggesters.blend.network_fit import fit_network
 from recommender.learning.suggesters.blend.pairs import SHRINKAGE, Pairs
 from recommender.learning.suggesters.blend.reranker_fit import fit_reranker
 from recommender.learning.suggesters.blend.words import Names, Vocabulary
+from recommender.learning.suggesters.blocks import Corpus, Items
 from recommender.learning.suggesters.linear import Linear, LinearParams
 from recommender.learning.suggesters.matrices import entry_rows, keep_entries, rank_in_row, row_sizes
 from recommender.learning.suggesters.ranking import batch_size
@@ -29,7 +29,7 @@ def fit_blend(corpus: Corpus, params: BlendParams, progress: Progress) -> Blend:
     rng = np.random.default_rng(params.seed)
     # An untagged item is no evidence that a tag does not apply.
     items = corpus.items.take(np.flatnonzero(row_sizes(corpus.items.tags)))
-    vocabulary = Vocabulary.fit(items.texts, corpus.tag_names)
+    vocabulary = Vocabulary.fit(items["texts"], corpus.names["tags"])
     items, names = vocabulary.extend(items, progress.part(0, 0.02)), Names.fit(corpus, vocabulary)
 
     folds, lessons = _folds(len(items), params, rng), []
@@ -65,7 +65,7 @@ def _folds(count: int, params: BlendParams, rng: np.random.Generator) -> list[tu
 def _first_stage(
     items: Items, network: Network, names: Names, rng: np.random.Generator, progress: Progress
 ) -> FirstStage:
-    linear = Linear.fit(Corpus(items, (), ()), LinearParams(), progress)
+    linear = Linear.fit(Corpus(items, {}), LinearParams(), progress)
     return FirstStage(linear, network, Neighbours.fit(items, rng), Pairs.fit(items), names)
 
 
@@ -93,6 +93,6 @@ def _withhold(items: Items, rng: np.random.Generator) -> tuple[Items, csr_array]
     counts = np.minimum(1 + (rng.random(len(items)) ** 1.5 * (sizes - 1)).astype(int), sizes - 1)
     counts[rng.random(len(items)) < COLD] = 0
     kept = rank_in_row(items.tags, rng.random(items.tags.nnz)) < counts[entry_rows(items.tags)]
-    with_content = (rng.random(len(items)) > BARE)[entry_rows(items.autotags)]
-    queries = Items(keep_entries(items.tags, kept), keep_entries(items.autotags, with_content), items.texts)
+    with_content = (rng.random(len(items)) > BARE)[entry_rows(items["autotags"])]
+    queries = Items(keep_entries(items.tags, kept), autotags=keep_entries(items["autotags"], with_content))
     return queries, keep_entries(items.tags, ~kept)

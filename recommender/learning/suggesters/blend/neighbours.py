@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from recommender.learning.suggesters.base import Items
 from recommender.learning.suggesters.blend.tables import Query, Tables, inputs, padded
+from recommender.learning.suggesters.blocks import Items
 from recommender.learning.suggesters.matrices import (
     column_sizes,
     entry_rows,

@@ -7,10 +7,10 @@ from torch.nn import functional
 
 from core.progress import Progress
 from recommender.learning.precision import use_bfloat16
-from recommender.learning.suggesters.base import Items
 from recommender.learning.suggesters.blend.descent import batches, descend, trainable
 from recommender.learning.suggesters.blend.network import POOLING, Network
 from recommender.learning.suggesters.blend.tables import inputs, places
+from recommender.learning.suggesters.blocks import Items
 from recommender.learning.suggesters.matrices import column_sizes, entry_rows, most_used
 
 MOST_INPUTS, MOST_TAGS = 6000, 3000

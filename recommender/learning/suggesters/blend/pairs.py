@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from recommender.learning.suggesters.base import Items
 from recommender.learning.suggesters.blend.tables import Tables, inputs, places
+from recommender.learning.suggesters.blocks import Items
 from recommender.learning.suggesters.matrices import column_sizes, most_used
 
 MOST_INPUTS, MOST_TAGS = 8000, 4000

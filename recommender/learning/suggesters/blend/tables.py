@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array, hstack
 
 from recommender.learning.model import State
-from recommender.learning.suggesters.base import Items
+from recommender.learning.suggesters.blocks import Items
 from recommender.learning.suggesters.matrices import entry_rows, rank_in_row
 
 
@@ -33,11 +33,11 @@ class Query:
 
 
 def inputs(items: Items) -> csr_array:
-    return hstack([items.tags, items.autotags], format="csr")
+    return hstack([items.tags, items["autotags"]], format="csr")
 
 
 def query(items: Items, row: int) -> Query:
-    tags, content = items.tags, items.autotags
+    tags, content = items.tags, items["autotags"]
     own, other = slice(*tags.indptr[row : row + 2].tolist()), slice(*content.indptr[row : row + 2].tolist())
     return Query(
         np.concatenate((tags.indices[own], content.indices[other] + tags.shape[1]), dtype=np.intp),

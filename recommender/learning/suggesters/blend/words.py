@@ -12,8 +12,8 @@ from scipy.sparse import csr_array, hstack, vstack
 from core.progress import Progress
 from recommender.learning.model import State
 from recommender.learning.packing import pack_json, unpack_json
-from recommender.learning.suggesters.base import Corpus, Items
 from recommender.learning.suggesters.blend.tables import Query, Tables, padded
+from recommender.learning.suggesters.blocks import Corpus, Items
 from recommender.learning.suggesters.matrices import column_sizes, keep_entries, rank_in_row, scale_rows
 
 WORD = re.compile(r"[^\W_]+")
@@ -73,9 +73,9 @@ class Vocabulary:
         for start in range(0, len(items), 5000):
             if progress:
                 progress.step(start / len(items), "Reading titles and descriptions")
-            blocks.append(_matrix(map(_text_words, items.texts[start : start + 5000]), self.columns))
+            blocks.append(_matrix(map(_text_words, items["texts"][start : start + 5000]), self.columns))
         words = blocks[0] if len(blocks) == 1 else vstack(blocks, format="csr")
-        return Items(items.tags, hstack([items.autotags, words], format="csr"), items.texts)
+        return Items(items.tags, autotags=hstack([items["autotags"], words], format="csr"))
 
     def save(self) -> State:
         return {"words": pack_json(list(self.columns))}
@@ -98,9 +98,9 @@ class Names(Tables):
 
     @classmethod
     def fit(cls, corpus: Corpus, vocabulary: Vocabulary) -> Self:
-        names = [*corpus.tag_names, *corpus.autotag_names]
+        names = [*corpus.names["tags"], *corpus.names["autotags"]]
         split = [dict.fromkeys(stems(name), 1.0) for name in names]
-        in_tags = split[: len(corpus.tag_names)]
+        in_tags = split[: len(corpus.names["tags"])]
         words = {word: n for n, word in enumerate(sorted({word for row in in_tags for word in row}))}
         shares = _matrix(in_tags, words)
         shares.data = np.log1p(len(in_tags) / column_sizes(shares))[shares.indices].astype(np.float32)
@@ -110,7 +110,7 @@ class Names(Tables):
         joined = [dict.fromkeys(stems("".join(WORD.findall(name))), 1.0) for name in names]
         rows = [a | b for a, b in zip(split, joined, strict=True)] + [{w: 1.0} for w in vocabulary.columns]
         said = _matrix(rows, words)
-        sizes = len(corpus.tag_names), len(corpus.autotag_names), len(vocabulary.columns)
+        sizes = len(corpus.names["tags"]), len(corpus.names["autotags"]), len(vocabulary.columns)
         input_words = padded(said, NAME_WORDS)[0] * SOURCES + np.arange(SOURCES).repeat(sizes)[:, None]
         named, named_shares = padded(said @ _main_words(shares), TAGS_NAMED)
         return cls(input_words, *padded(shares, NAME_WORDS), named, named_shares**2, np.array([len(words)]))

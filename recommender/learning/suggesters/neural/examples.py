@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from recommender.learning.suggesters.base import Items, Suggester
+from recommender.learning.suggesters.base import Suggester
+from recommender.learning.suggesters.blocks import Items
 from recommender.learning.suggesters.matrices import (
     entry_rows,
     keep_entries,
@@ -16,7 +17,6 @@ from recommender.learning.suggesters.matrices import (
 )
 from recommender.learning.suggesters.neural.params import NeuralParams
 from recommender.learning.suggesters.neural.scoring import bags
-from recommender.learning.suggesters.ranking import best, strike_out
 
 VALIDATION_ITEMS = 500
 # Tags in one epoch at most, so that a huge collection trains in minutes too.
@@ -40,17 +40,18 @@ class Examples:
     def __init__(self, items: Items, params: NeuralParams) -> None:
         self.rng = np.random.default_rng(params.seed)
         self.tag_columns = most_used(items.tags, params.vocabulary)
-        self.autotag_columns = most_used(items.autotags, params.vocabulary)
+        autotags = items.blocks.get("autotags", items.tags[:, :0])  # gmf reads none
+        self.autotag_columns = most_used(autotags, params.vocabulary)
         tags = items.tags[:, self.tag_columns].sorted_indices()
         tagged = np.flatnonzero(row_sizes(tags))
-        tags, self.autotags = tags[tagged], items.autotags[tagged][:, self.autotag_columns]
+        tags, self.autotags = tags[tagged], autotags[tagged][:, self.autotag_columns]
 
         rows, sizes = entry_rows(tags), row_sizes(tags)
         chosen = self.rng.permutation(len(tagged))[: min(VALIDATION_ITEMS, len(tagged) // 10)]
         withheld = np.isin(rows, chosen) & (rank_in_row(tags, self.rng.random(tags.nnz)) >= sizes[rows] // 2)
         self.tags = keep_entries(tags, ~withheld)
         self.withheld = keep_entries(tags, withheld)[chosen]
-        self.validation = Items(self.tags[chosen], self.autotags[chosen], [""] * len(chosen))
+        self.validation = Items(self.tags[chosen], autotags=self.autotags[chosen])
 
     def epoch(self, params: NeuralParams) -> Iterator[tuple[float, Batch]]:
         """Batches, each with the share of the epoch that precedes it."""
@@ -78,7 +79,5 @@ class Examples:
 
     def recall(self, model: Suggester) -> float:
         """Recall@10 of the withheld tags. Among few tags the list is shorter, or it would hold them all."""
-        scores = model.score(self.validation)
-        strike_out(scores, self.validation.tags)
-        columns, _ = best(scores, min(10, 1 + scores.shape[1] // 10))
+        columns, _ = model.suggest(self.validation, min(10, 1 + self.tags.shape[1] // 10))
         return float(np.take_along_axis(self.withheld.toarray(), columns, axis=1).sum() / self.withheld.nnz)

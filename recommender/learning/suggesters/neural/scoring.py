@@ -9,7 +9,8 @@ from scipy.sparse import csr_array
 from core.progress import Progress
 from recommender.learning.model import State
 from recommender.learning.packing import nest, unnest
-from recommender.learning.suggesters.base import Corpus, Items, Suggester
+from recommender.learning.suggesters.base import DenseSuggester
+from recommender.learning.suggesters.blocks import Corpus, Items
 from recommender.learning.suggesters.matrices import row_sizes, scale_rows, sigmoid
 from recommender.learning.suggesters.neural.params import NeuralParams
 
@@ -44,7 +45,7 @@ def mlp_logits(part: State, bag: csr_array, autotags: csr_array) -> np.ndarray:
 
 
 @dataclass
-class Neural(Suggester):
+class Neural(DenseSuggester):
     """Either part may be empty."""
 
     gmf: State
@@ -65,7 +66,7 @@ class Neural(Suggester):
         if self.gmf:
             logits = logits + gmf_logits(self.gmf, bag)
         if self.mlp:
-            logits = logits + mlp_logits(self.mlp, bag, _select(items.autotags, self.autotag_columns))
+            logits = logits + mlp_logits(self.mlp, bag, _select(items["autotags"], self.autotag_columns))
         if logits.shape == items.tags.shape:
             return sigmoid(logits)
         scores = np.zeros(items.tags.shape, dtype=np.float32)

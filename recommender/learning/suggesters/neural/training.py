@@ -10,7 +10,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from core.progress import Progress
 from recommender.learning.precision import use_bfloat16
-from recommender.learning.suggesters.base import Items
+from recommender.learning.suggesters.blocks import Items
 from recommender.learning.suggesters.neural.examples import Examples
 from recommender.learning.suggesters.neural.networks import FreeVectors, Network
 from recommender.learning.suggesters.neural.params import GMFParams, MLPParams, NeuMFParams, NeuralParams

@@ -3,7 +3,7 @@ import pytest
 from scipy.sparse import csr_array
 
 from recommender.learning.evaluation.preprocessing import Preprocessing, preprocess
-from recommender.learning.suggesters.base import Corpus, Items
+from recommender.learning.suggesters.blocks import Corpus, Items
 
 TAGS = ["sea", "Canon", "2009", "007", "sky"]
 ITEMS = [["sea", "sky"], ["sea", "sky"], ["sea", "Canon", "2009"], ["007", "sea", "sky"], ["2009"]]
@@ -12,12 +12,14 @@ ITEMS = [["sea", "sky"], ["sea", "sky"], ["sea", "Canon", "2009"], ["007", "sea"
 def left(**steps):
     tags = csr_array(np.array([np.isin(TAGS, item) for item in ITEMS], np.float32))
     autotags = csr_array(np.array([[1, 1], [1, 0], [1, 0], [0, 0], [1, 1]], np.float32))
-    whole = Corpus(Items(tags, autotags, list("abcde")), TAGS, ["water", "blue"])
+    whole = Corpus(
+        Items(tags, autotags=autotags, texts=list("abcde")), {"tags": TAGS, "autotags": ["water", "blue"]}
+    )
     corpus, rows = preprocess(whole, Preprocessing(**steps), 0, str.casefold)
-    for row, text, has in zip(rows, corpus.items.texts, corpus.items.tags.toarray(), strict=True):
+    for row, text, has in zip(rows, corpus.items["texts"], corpus.items.tags.toarray(), strict=True):
         assert text == "abcde"[row]
-        assert set(np.array(corpus.tag_names)[has > 0]) == set(ITEMS[row]) & set(corpus.tag_names)
-    return "".join(corpus.items.texts), corpus.tag_names, corpus.autotag_names
+        assert set(np.array(corpus.names["tags"])[has > 0]) == set(ITEMS[row]) & set(corpus.names["tags"])
+    return "".join(corpus.items["texts"]), corpus.names["tags"], corpus.names["autotags"]
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from scipy.sparse import csr_array
 
 from core.progress import Progress
 from recommender.learning.evaluation.suggesting import Exam
-from recommender.learning.suggesters.base import Corpus, Items
+from recommender.learning.suggesters.blocks import Corpus, Items
 from recommender.learning.suggesters.popular import Popular
 
 
@@ -12,18 +12,18 @@ from recommender.learning.suggesters.popular import Popular
 def exam():
     """Only the test item, the last, has the last tag."""
     tags = csr_array(np.array([[1, 1, 0, 0], [0, 1, 1, 0], [1, 1, 1, 1]], np.float32))
-    items = Items(tags, csr_array(np.eye(3, dtype=np.float32)), ["a", "b", "c"])
-    return Exam(Corpus(items, list("wxyz"), list("ABC")), np.array([2]), seed=0)
+    items = Items(tags, autotags=csr_array(np.eye(3, dtype=np.float32)), texts=["a", "b", "c"])
+    return Exam(Corpus(items, {"tags": list("wxyz"), "autotags": list("ABC")}), np.array([2]), seed=0)
 
 
 def test_by_default_nothing_of_a_test_item_is_taught(exam):
-    assert exam.lessons().items.texts == ["a", "b"]
+    assert exam.lessons().items["texts"] == ["a", "b"]
 
 
 @pytest.mark.parametrize(("percent", "count"), [(50, 2), (10, 1), (0, 0)])
 def test_in_the_thesiss_way_its_kept_tags_are_taught_and_no_withheld_one(exam, percent, count):
     taught, (_, withheld) = exam.lessons(percent).items, exam.questions(percent)
-    assert taught.texts == ["a", "b", "c"]
+    assert taught["texts"] == ["a", "b", "c"]
     assert taught.tags[[2]].nnz == count
     assert (taught.tags[[2]] + withheld).toarray().tolist() == [[1, 1, 1, 1]]
 

@@ -3,8 +3,7 @@ import pytest
 from scipy.sparse import csr_array
 
 from core.progress import Progress
-from recommender.learning.suggesters.base import Corpus, Items
-from recommender.learning.suggesters.ranking import best, strike_out
+from recommender.learning.suggesters.blocks import Corpus, Items
 
 
 class Topics:
@@ -13,13 +12,15 @@ class Topics:
     @staticmethod
     def items(tags, autotags):
         tags, autotags = (csr_array(np.asarray(matrix, dtype=np.float32)) for matrix in (tags, autotags))
-        return Items(tags, autotags, [""] * tags.shape[0])
+        return Items(tags, autotags=autotags, texts=[""] * tags.shape[0])
 
     @classmethod
     def corpus_of(cls, tags, autotags):
         items = cls.items(tags, autotags)
         tag_names = [f"tag{n}" for n in range(items.tags.shape[1])]
-        return Corpus(items, tag_names, [f"auto{n}" for n in range(items.autotags.shape[1])])
+        return Corpus(
+            items, {"tags": tag_names, "autotags": [f"auto{n}" for n in range(items["autotags"].shape[1])]}
+        )
 
     @staticmethod
     def draw(count, seed=0):
@@ -44,9 +45,7 @@ class Topics:
         tags, autotags = cls.draw(200, seed=2)
         kept = tags & (np.random.default_rng(3).random(tags.shape) < keep)
         items, withheld = cls.items(kept, autotags), tags & ~kept
-        scores = model.score(items)
-        strike_out(scores, items.tags)
-        return np.take_along_axis(withheld, best(scores, 5)[0], axis=1).sum() / withheld.sum()
+        return np.take_along_axis(withheld, model.suggest(items, 5).columns, axis=1).sum() / withheld.sum()
 
 
 class Recorder(Progress):

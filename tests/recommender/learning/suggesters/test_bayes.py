@@ -14,7 +14,7 @@ def test_equals_scikit_learns_one_classifier_a_tag(topics, train, smoothing):
     tags[:, 0] = True
     oracle = OneVsRestClassifier(MultinomialNB(alpha=smoothing)).fit(autotags, tags)
     model, items = train(Bayes, topics.corpus_of(tags, autotags), smoothing=smoothing), topics.queries()
-    assert_allclose(model.score(items), oracle.predict_proba(items.autotags), atol=1e-5)
+    assert_allclose(model.score(items), oracle.predict_proba(items["autotags"]), atol=1e-5)
 
 
 def test_untagged_items_are_no_evidence(topics, train):

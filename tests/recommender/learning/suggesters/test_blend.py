@@ -1,18 +1,17 @@
 import subprocess
 import sys
-from dataclasses import replace
 
 import numpy as np
 import pytest
 import safetensors.numpy
 
 from core.progress import Progress
-from recommender.learning.suggesters.base import Corpus
 from recommender.learning.suggesters.blend import Blend
 from recommender.learning.suggesters.blend.evidence import CANDIDATES, LINEAR, TAG_FEATURES, Evidence
 from recommender.learning.suggesters.blend.neighbours import NEIGHBOUR_FEATURES, NEIGHBOURS
 from recommender.learning.suggesters.blend.reranker import NUMPY, logits
 from recommender.learning.suggesters.blend.reranker_fit import fit_reranker
+from recommender.learning.suggesters.blocks import Corpus
 from recommender.learning.suggesters.ranking import best
 
 QUICK = {"folds": 2, "width": 16, "epochs": 3, "queries": 1500}
@@ -25,11 +24,11 @@ def titled(topics, train):
     chosen = np.append(np.arange(99).repeat(3), 99)
     items = topics.items(np.eye(100)[chosen], np.zeros((len(chosen), 0)))
     texts = [f"The {NAMES[tag]}\nA picture." for tag in chosen[:-1]] + [""]
-    return train(Blend, Corpus(replace(items, texts=texts), NAMES, []), **QUICK)
+    return train(Blend, Corpus(items.replace(texts=texts), {"tags": NAMES, "autotags": []}), **QUICK)
 
 
 def untagged(topics, *texts):
-    return replace(topics.items(np.zeros((len(texts), 100)), np.zeros((len(texts), 0))), texts=texts)
+    return topics.items(np.zeros((len(texts), 100)), np.zeros((len(texts), 0))).replace(texts=list(texts))
 
 
 def test_scores_are_the_chance_of_being_withheld(topics, train):
@@ -71,8 +70,10 @@ def test_a_long_batch_scores_as_its_items_do_alone(titled, topics):
 
 
 def test_names_need_have_no_words(topics, train):
-    items = replace(topics.items([[1, 1], [1, 0]], [[1], [0]]), texts=["…\n", "?\n"])
-    assert np.isfinite(train(Blend, Corpus(items, ["!", "★"], ["?"]), **QUICK).score(items)).all()
+    items = topics.items([[1, 1], [1, 0]], [[1], [0]]).replace(texts=["…\n", "?\n"])
+    assert np.isfinite(
+        train(Blend, Corpus(items, {"tags": ["!", "★"], "autotags": ["?"]}), **QUICK).score(items)
+    ).all()
 
 
 def test_serves_texts_without_torch(titled, tmp_path):
@@ -81,7 +82,8 @@ def test_serves_texts_without_torch(titled, tmp_path):
         "import sys, safetensors.numpy; from scipy.sparse import csr_array\n"
         "from recommender.learning.suggesters.blend import Blend, Items\n"
         "model = Blend.load(safetensors.numpy.load_file(sys.argv[1]))\n"
-        "items = Items(csr_array((1, 100), dtype='f4'), csr_array((1, 0), dtype='f4'), ['thing7'])\n"
+        "items = Items(csr_array((1, 100), dtype='f4'), "
+        "autotags=csr_array((1, 0), dtype='f4'), texts=['thing7'])\n"
         "print(model.score(items).argmax(), 'torch' in sys.modules)"
     )
     output = subprocess.check_output([sys.executable, "-c", code, tmp_path / "model"], text=True)

@@ -4,13 +4,13 @@ from numpy.testing import assert_allclose
 from sklearn.metrics.pairwise import cosine_similarity
 
 from core.progress import Progress
-from recommender.learning.suggesters.base import Corpus
 from recommender.learning.suggesters.blend import neighbours, network_fit
 from recommender.learning.suggesters.blend.neighbours import NEIGHBOUR_FEATURES, NEIGHBOURS, Neighbours
 from recommender.learning.suggesters.blend.network import Network
 from recommender.learning.suggesters.blend.pairs import Pairs
 from recommender.learning.suggesters.blend.tables import inputs, query
 from recommender.learning.suggesters.blend.words import Names, Vocabulary
+from recommender.learning.suggesters.blocks import Corpus
 
 
 @pytest.fixture
@@ -78,7 +78,9 @@ def test_networks_with_different_vocabularies_average_into_one(topics, rng, monk
 
 def test_names_are_matched_by_stem_by_part_and_run_together(topics):
     items = topics.items([[1, 0, 0, 0, 0]], [[1, 0.5]])
-    corpus = Corpus(items, ["red car", "red wine", "newyork", "dog", "!"], ["New York", "dogs"])
+    corpus = Corpus(
+        items, {"tags": ["red car", "red wine", "newyork", "dog", "!"], "autotags": ["New York", "dogs"]}
+    )
     mentions = Names.fit(corpus, Vocabulary([])).mentions(query(items, 0), np.arange(1, 5))
     by_tags, by_autotags, by_text = mentions
     assert 0.2 < by_tags[0] < 0.5  # "red" is the commoner word, so the lesser half

@@ -10,6 +10,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from core.progress import Progress
 from recommender.learning.model import NotEnoughData
 from recommender.learning.registry import SUGGESTERS
+from recommender.learning.suggesters import ranking
+from recommender.learning.suggesters.blocks import Corpus, Items
 from recommender.learning.suggesters.popular import Popular
 from recommender.versions.files import to_bytes
 from tests.docs import blocks
@@ -40,10 +42,35 @@ def model(fit, topics):
 
 
 def checked_scores(model, items):
-    scores = model.score(items)
-    assert (scores.shape, scores.dtype) == (items.tags.shape, np.float32)
-    assert np.isfinite(scores).all()
+    """Every tag's score, from asking for them all; -inf for an item's own."""
+    columns, values = model.suggest(items, items.tags.shape[1])
+    assert values.dtype == np.float32
+    assert (values[:, :-1] >= values[:, 1:]).all()
+    scores = np.full(items.tags.shape, -np.inf, np.float32)
+    np.put_along_axis(scores, columns, values, axis=1)
+    assert_array_equal(np.isfinite(scores), items.tags.toarray() == 0)
     return scores
+
+
+def test_needs_only_the_blocks_that_it_names(model, fit, topics):
+    def named(items):
+        return Items(items.tags, **{name: items[name] for name in model.reads})
+
+    corpus, items = topics.corpus(), topics.queries()
+    alone = fit(
+        Corpus(named(corpus.items), {name: corpus.names.get(name, ()) for name in named(items).blocks})
+    )
+    assert_array_equal(checked_scores(alone, named(items)), checked_scores(model, items))
+
+
+def test_leaves_out_what_it_is_told_to_however_long_the_batch(model, topics, monkeypatch):
+    monkeypatch.setattr(ranking, "BATCH_CELLS", 1)
+    items, rejected = topics.queries(40), topics.items(*topics.draw(40, seed=9)).tags
+    scores = checked_scores(model, items)
+    scores[:, :6] = scores[rejected.toarray() > 0] = -np.inf
+    columns, values = model.suggest(items, 5, np.arange(6), rejected)
+    assert_allclose(values, -np.sort(-scores)[:, :5], atol=1e-4)
+    assert_allclose(values, np.take_along_axis(scores, columns, axis=1), atol=1e-4)
 
 
 def reloaded(model):
@@ -79,26 +106,28 @@ def test_a_tag_that_was_never_used_is_nobodys_best(model, topics):
 def test_an_item_scores_alone_as_it_does_in_a_batch(model, topics):
     items = topics.queries()
     alone = np.vstack([checked_scores(model, items.take(np.array([row]))) for row in range(len(items))])
-    assert_allclose(alone, model.score(items), atol=1e-4)
+    assert_allclose(alone, checked_scores(model, items), atol=1e-4)
 
 
-def test_the_caller_may_overwrite_scores(model, topics):
+def test_leaving_tags_out_does_not_change_the_next_answer(model, topics):
     items = topics.queries(1)
-    before = model.score(items).copy()
-    model.score(items).fill(-np.inf)
-    assert_array_equal(model.score(items), before)
+    before = checked_scores(model, items)
+    model.suggest(items, 5, np.arange(40))
+    assert_array_equal(checked_scores(model, items), before)
 
 
 @pytest.mark.parametrize("count", [1, 20])
 def test_saving_and_loading_changes_no_score(model, topics, count):
     assert_allclose(
-        reloaded(model).score(topics.queries(count)), model.score(topics.queries(count)), atol=1e-6
+        checked_scores(reloaded(model), topics.queries(count)),
+        checked_scores(model, topics.queries(count)),
+        atol=1e-6,
     )
 
 
 def test_the_same_seed_gives_the_same_scores(model, fit, topics, recorder):
     again = fit(topics.corpus(), recorder)
-    assert_array_equal(again.score(topics.queries()), model.score(topics.queries()))
+    assert_array_equal(checked_scores(again, topics.queries()), checked_scores(model, topics.queries()))
     assert recorder.steps and all(0 <= done <= 1 for done in recorder.steps)
 
 

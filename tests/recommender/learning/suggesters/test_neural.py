@@ -6,7 +6,7 @@ import torch
 from numpy.testing import assert_allclose
 from pydantic import ValidationError
 
-from recommender.learning.suggesters.base import Items
+from recommender.learning.suggesters.blocks import Items
 from recommender.learning.suggesters.gmf import GMF
 from recommender.learning.suggesters.mlp import MLP
 from recommender.learning.suggesters.neumf import NeuMF
@@ -29,7 +29,7 @@ def test_the_exported_arrays_score_as_the_network_does(topics, recorder, layers)
         network.export(examples.tag_columns, examples.autotag_columns),
         first_batch(examples, params),
     )
-    scores = model.score(Items(batch.bags.sign(), batch.autotags, [""] * len(batch.items)))
+    scores = model.score(Items(batch.bags.sign(), autotags=batch.autotags))
     assert_allclose(
         np.take_along_axis(scores, batch.tags, axis=1), network(batch).sigmoid().detach(), atol=1e-5
     )
