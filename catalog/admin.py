@@ -15,10 +15,11 @@ from catalog.names import fold
 from catalog.search import matching
 from core.admin_pages import BriefDeletion, admin_page
 from core.errors import Refusal
+from core.stale_forms import RefusesStaleForms
 
 
 @admin.register(Collection)
-class CollectionAdmin(BriefDeletion):
+class CollectionAdmin(RefusesStaleForms, BriefDeletion):
     list_display = ["name", "title", "is_public", "item_count"]
     search_fields = ["name", "title"]
     formfield_overrides = {ManyToManyField: {"widget": forms.CheckboxSelectMultiple}}
@@ -40,7 +41,7 @@ class ItemForm(forms.ModelForm):
 
 
 @admin.register(Item)
-class ItemAdmin(BriefDeletion):
+class ItemAdmin(RefusesStaleForms, BriefDeletion):
     form = ItemForm
     list_display = ["external_id", "title", "collection"]
     list_select_related = ["collection"]
@@ -96,7 +97,7 @@ class PersonalTags(admin.SimpleListFilter):
 
 
 @admin.register(Tag)
-class TagAdmin(BriefDeletion):
+class TagAdmin(RefusesStaleForms, BriefDeletion):
     form = TagForm
     fields = ["collection", "name", "blocked", "merge_into", "other_names"]
     readonly_fields = ["collection", "other_names"]
@@ -164,7 +165,7 @@ class TagAdmin(BriefDeletion):
 
 
 @admin.register(Token)
-class TokenAdmin(admin.ModelAdmin):
+class TokenAdmin(RefusesStaleForms):
     list_display = ["name", "scope", "collection", "sees_raters", "requests_a_minute", "created", "revoked"]
     list_select_related = ["collection"]
     list_filter = ["revoked", "scope"]
