@@ -10,7 +10,7 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
 from core import storage
-from recommender.learning.model import NotEnoughData, State
+from recommender.learning.model import Arrays, NotEnoughData
 from recommender.versions.files import to_bytes
 from runs.models import Run
 from runs.progress import RunProgress
@@ -22,13 +22,13 @@ def _folder(run: Run) -> str:
     return f"{FOLDER}/{run.parent_id or run.pk}"
 
 
-def share(run: Run, state: State) -> str:
+def share(run: Run, state: Arrays) -> str:
     """The file's name. It is new each time, as a part that was given up for dead may still be writing."""
     name = f"{_folder(run)}/{uuid.uuid4().hex}.safetensors"
     return default_storage.save(name, ContentFile(to_bytes(state)))
 
 
-def fetch(name: str) -> State:
+def fetch(name: str) -> Arrays:
     with default_storage.open(name) as file:
         return safetensors.numpy.load(file.read())
 

@@ -16,7 +16,7 @@ from recommender.experiments.document import Record
 from recommender.experiments.options import ReportOptions, TuningOptions
 from recommender.families import Data, Family, Snapshot
 from recommender.learning.evaluation.splits import is_reserved
-from recommender.learning.model import Params, State
+from recommender.learning.model import Arrays, Params
 from recommender.training import full_params
 from runs.jobs import Child
 from runs.models import Run
@@ -32,8 +32,8 @@ class Protocol(Generic[Data]):
     plan: Callable[[Run, Data, ReportOptions, Progress], list[Child]]
     conclude: Callable[[list[Run], ReportOptions], dict[str, Any]]
     # A tuning: the data without the reserved items, and a model's score on one fold of it.
-    development_data: Callable[[Run, Data, TuningOptions, Progress], State]
-    score_fold: Callable[[State, int, Any, Params, TuningOptions, Progress], float]
+    development_data: Callable[[Run, Data, TuningOptions, Progress], Arrays]
+    score_fold: Callable[[Arrays, int, Any, Params, TuningOptions, Progress], float]
     goal: Callable[[TuningOptions], tuple[str, int]]  # in words, and 1 if more is better or -1 if less is
     blocks: Sequence[str] = ()  # read whatever the models are
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from core.errors import Refusal
 
-State = dict[str, np.ndarray]
+Arrays = dict[str, np.ndarray]  # by name: all that can be stored of a model, or shared between runs
 
 
 class NotEnoughData(Refusal):
@@ -39,10 +39,10 @@ class Model(ABC):
     params_type: ClassVar[type[Params]] = Params
 
     @abstractmethod
-    def save(self) -> State:
+    def save(self) -> Arrays:
         """Everything that `load` needs, as numeric arrays; `packing` turns other things into those."""
 
     @classmethod
     @abstractmethod
-    def load(cls, state: State) -> Self:
+    def load(cls, state: Arrays) -> Self:
         """The model that `save` described. The arrays may be read-only."""

@@ -6,7 +6,7 @@ import numpy as np
 import orjson
 from scipy.sparse import csr_array
 
-from recommender.learning.model import State
+from recommender.learning.model import Arrays
 
 
 def pack_json(value: Any) -> np.ndarray:
@@ -17,20 +17,20 @@ def unpack_json(array: np.ndarray) -> Any:
     return orjson.loads(array.tobytes())
 
 
-def nest(prefix: str, state: State) -> State:
+def nest(prefix: str, state: Arrays) -> Arrays:
     return {f"{prefix}.{key}": array for key, array in state.items()}
 
 
-def unnest(prefix: str, state: State) -> State:
+def unnest(prefix: str, state: Arrays) -> Arrays:
     start = f"{prefix}."
     return {key.removeprefix(start): array for key, array in state.items() if key.startswith(start)}
 
 
-def pack_sparse(name: str, matrix: csr_array) -> State:
+def pack_sparse(name: str, matrix: csr_array) -> Arrays:
     parts = {"data": matrix.data, "indices": matrix.indices, "indptr": matrix.indptr}
     return nest(name, {**parts, "shape": np.array(matrix.shape)})
 
 
-def unpack_sparse(name: str, state: State) -> csr_array:
+def unpack_sparse(name: str, state: Arrays) -> csr_array:
     parts = unnest(name, state)
     return csr_array((parts["data"], parts["indices"], parts["indptr"]), shape=tuple(parts["shape"]))

@@ -19,10 +19,10 @@ class Entry:
 SUGGESTERS = {
     "blend": Entry("suggesters.blend:Blend", "Several models and a reranker, with calibrated scores"),
     "linear": Entry("suggesters.linear:Linear", "Denoising ridge regression; trains in a moment"),
-    "neumf": Entry("suggesters.neumf:NeuMF", "The thesis's gmf and mlp, joined", queue="gpu"),
-    "mlp": Entry("suggesters.mlp:MLP", "The thesis's multilayer perceptron", queue="gpu"),
+    "neumf": Entry("suggesters.neural:NeuMF", "The thesis's gmf and mlp, joined", queue="gpu"),
+    "mlp": Entry("suggesters.neural:MLP", "The thesis's multilayer perceptron", queue="gpu"),
     "hybrid": Entry("suggesters.hybrid:Hybrid", "The thesis's baseline: als and bayes together"),
-    "gmf": Entry("suggesters.gmf:GMF", "The thesis's generalised matrix factorisation", queue="gpu"),
+    "gmf": Entry("suggesters.neural:GMF", "The thesis's generalised matrix factorisation", queue="gpu"),
     "als": Entry("suggesters.als:ALS", "Matrix factorisation of user-tags"),
     "bayes": Entry("suggesters.bayes:Bayes", "Naive Bayes from autotags"),
     "popular": Entry("suggesters.popular:Popular", "The most used tags, whatever the item"),

@@ -10,7 +10,7 @@ from django.db import transaction
 
 from catalog.models import Collection
 from core.storage import delete_folder
-from recommender.learning.model import State
+from recommender.learning.model import Arrays
 from recommender.versions.files import to_bytes
 
 logger = logging.getLogger(__name__)
@@ -26,14 +26,14 @@ class StorageCache:
     def folder(self) -> str:
         return f"cache/{self.collection_pk}"
 
-    def get(self, key: str) -> State | None:
+    def get(self, key: str) -> Arrays | None:
         try:
             with default_storage.open(self._path(key)) as file:
                 return safetensors.numpy.load(file.read())
         except Exception:  # each storage has its own errors, and so has safetensors
             return None
 
-    def put(self, key: str, state: State) -> None:
+    def put(self, key: str, state: Arrays) -> None:
         path = self._path(key)
         try:
             default_storage.delete(path)

@@ -14,7 +14,7 @@ from catalog.models import Collection, ItemAutotag, ItemTag, Review, StarRating
 from core.arrays import fingerprint_of, positions, read_numbers, sparse_matrix
 from core.errors import TooLarge
 from core.progress import Progress
-from recommender.learning.model import State
+from recommender.learning.model import Arrays
 from recommender.learning.packing import nest
 from recommender.learning.relevance.base import (
     UNKNOWN,
@@ -174,7 +174,7 @@ def _answers(collection: Collection, item_ids: np.ndarray, tag_ids: np.ndarray) 
     return ordered.take((ordered.items >= 0) & (ordered.tags >= 0))
 
 
-def context_of(model: RelevanceModel, data: RelevanceSnapshot, progress: Progress) -> State:
+def context_of(model: RelevanceModel, data: RelevanceSnapshot, progress: Progress) -> Arrays:
     """What a version stores beside its model, so that serving has little left to work out."""
     genome = model.genome(progress)
     applications = data.evidence.applications

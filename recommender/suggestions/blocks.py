@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 from catalog.models import Collection, ItemAutotag
 from catalog.names import key_of
 from core.arrays import read_numbers, sparse_matrix
-from recommender.learning.model import Params, State
+from recommender.learning.model import Arrays, Params
 from recommender.learning.suggesters.blocks import Rows
 
 
@@ -34,13 +34,13 @@ class Reading:
 
     rows: Rows
     names: Sequence[str] = ()  # of its columns
-    context: State = field(default_factory=dict)  # stored with a version, to build queries the same way
+    context: Arrays = field(default_factory=dict)  # stored with a version, to build queries the same way
 
 
 class Block(ABC):
     """An instance serves one live version, given the context that was stored with it."""
 
-    def __init__(self, collection: Collection, context: State) -> None:
+    def __init__(self, collection: Collection, context: Arrays) -> None:
         self.collection, self.context = collection, context
 
     @staticmethod
@@ -56,7 +56,7 @@ class Block(ABC):
 class Autotags(Block):
     """Confidences from 0 to 1. There may be no columns."""
 
-    def __init__(self, collection: Collection, context: State) -> None:
+    def __init__(self, collection: Collection, context: Arrays) -> None:
         keys, ids = dict(collection.autotags.values_list("pk", "key")), context["autotag_ids"].tolist()
         self.columns = {keys[pk]: column for column, pk in enumerate(ids) if pk in keys}
         self.width = len(ids)

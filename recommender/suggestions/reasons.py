@@ -25,7 +25,7 @@ def with_reasons(engine: SuggestionEngine, subject: Subject, limit: int) -> dict
     scores = list(engine.best([subject, *(without for _, _, without in inputs)], limit, others))
     for suggestion in answer["suggestions"]:
         whole, *partial = (each.get(suggestion["tag"], 0.0) for each in scores)
-        reasons = [
+        reasons: list[dict[str, Any]] = [
             {"name": name, "kind": kind, "gain": whole - score}
             for (name, kind, _), score in zip(inputs, partial, strict=True)
             if whole - score > LEAST_SHARE * abs(whole)

@@ -9,7 +9,7 @@ import numpy as np
 from catalog.models import Collection, ItemTag
 from core.arrays import fingerprint_of, read_numbers, sparse_matrix
 from core.progress import Progress
-from recommender.learning.model import Params, State
+from recommender.learning.model import Arrays, Params
 from recommender.learning.registry import SUGGESTERS
 from recommender.learning.suggesters.blocks import Corpus, Items
 from recommender.suggestions.blocks import BLOCKS, terms_among
@@ -20,7 +20,7 @@ from recommender.versions.files import Trained
 class SuggestionSnapshot:
     corpus: Corpus
     item_ids: np.ndarray
-    context: State
+    context: Arrays
 
     def fingerprint(self) -> str:
         return fingerprint_of([*self.context.values(), *self.corpus.items.blocks.values()])

@@ -11,7 +11,7 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
 from core.errors import NotReady
-from recommender.learning.model import State
+from recommender.learning.model import Arrays
 from recommender.learning.packing import nest, unnest
 from recommender.learning.registry import MODELS
 from recommender.models import ModelVersion
@@ -23,14 +23,14 @@ FOLDER = "models"
 @dataclass(frozen=True)
 class Trained:
     model: Any
-    context: State  # what the model's rows and columns stand for, and whatever else serving needs
+    context: Arrays  # what the model's rows and columns stand for, and whatever else serving needs
 
 
 class Unreadable(NotReady):
     pass
 
 
-def to_bytes(state: State) -> bytes:
+def to_bytes(state: Arrays) -> bytes:
     return safetensors.numpy.save({key: np.require(array, requirements="C") for key, array in state.items()})
 
 

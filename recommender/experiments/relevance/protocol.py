@@ -22,7 +22,7 @@ from recommender.learning.evaluation.rating import (
     Guesses,
     guess,
 )
-from recommender.learning.model import NotEnoughData, Params, State
+from recommender.learning.model import Arrays, NotEnoughData, Params
 from recommender.learning.packing import nest, pack_json, unnest, unpack_json
 from recommender.learning.relevance.base import Answers, Features
 from recommender.relevance.snapshot import RelevanceSnapshot
@@ -91,7 +91,7 @@ def _splits(answers: Answers, options: ReportOptions) -> tuple[list[str], list[s
     return splits, notices
 
 
-def answers_in(survey: State) -> Answers:
+def answers_in(survey: Arrays) -> Answers:
     return Answers(**unnest("answers", survey))
 
 
@@ -143,7 +143,7 @@ def conclude(parts: list[Run], options: ReportOptions) -> dict[str, Any]:
 
 def development_data(
     run: Run, snapshot: RelevanceSnapshot, options: TuningOptions, progress: Progress
-) -> State:
+) -> Arrays:
     answers = snapshot.answers.take(
         ~reserved_among(run.collection, snapshot.item_ids)[snapshot.answers.items]
     )
@@ -153,7 +153,7 @@ def development_data(
 
 
 def mae_on_fold(
-    data: State, fold: int, model_class: Any, params: Params, options: TuningOptions, progress: Progress
+    data: Arrays, fold: int, model_class: Any, params: Params, options: TuningOptions, progress: Progress
 ) -> float:
     folds = Folds.deal(answers_in(data), BY_ANSWER, options.folds, options.seed)
     model = model_class.train(Features.load(unnest("features", data)), folds.training(fold), params, progress)

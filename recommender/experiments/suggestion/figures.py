@@ -9,7 +9,7 @@ from recommender.experiments.options import RANDOM
 from recommender.learning.evaluation.calibration import calibration_error, reliability
 from recommender.learning.evaluation.metrics import Ranking, rare_tags
 from recommender.learning.evaluation.significance import bootstrap_ratios, paired_test
-from recommender.learning.evaluation.suggesting import DEPTH, PERCENTS, Exam
+from recommender.learning.evaluation.suggesting import DEPTH, PERCENTS, Holdout
 
 LIST = 10  # how many suggestions a figure is about, unless its name says otherwise
 THRESHOLDS = (0.05, 0.1, 0.2, 0.3, 0.5, 0.7)
@@ -18,7 +18,7 @@ EXAMPLES, MODELS_IN_EXAMPLES = 4, 3
 Rankings = dict[str, dict[int, Ranking]]  # by model, then by the percent of tags kept
 
 
-def measure(exam: Exam, rankings: Rankings) -> dict[str, Any]:
+def measure(holdout: Holdout, rankings: Rankings) -> dict[str, Any]:
     recalls = {
         model: {f"p{p}": _recall_by_item(ranking) for p, ranking in its.items()}
         for model, its in rankings.items()
@@ -28,17 +28,17 @@ def measure(exam: Exam, rankings: Rankings) -> dict[str, Any]:
     # Where no model does better than chance, there still has to be one to name.
     order = sorted(recalls, key=lambda model: (model == RANDOM, -recalls[model]["overall"].mean()))
     best, *others = order
-    rare = rare_tags(exam.lessons().items.tags)
+    rare = rare_tags(holdout.training_corpus().items.tags)
     comparisons = len(others) * (len(PERCENTS) + 1)
     return {
-        "items": len(exam.corpus.items),
-        "test_items": len(exam.test_rows),
-        "tags": len(exam.corpus.names["tags"]),
-        "autotags": len(exam.corpus.names["autotags"]),
+        "items": len(holdout.corpus.items),
+        "test_items": len(holdout.test_rows),
+        "tags": len(holdout.corpus.names["tags"]),
+        "autotags": len(holdout.corpus.names["autotags"]),
         "rare_tags": int(rare.sum()),
         "ranking": order,
         "models": {
-            model: {f"p{p}": _quality(ranking, rare, exam.seed) for p, ranking in its.items()}
+            model: {f"p{p}": _quality(ranking, rare, holdout.seed) for p, ranking in its.items()}
             for model, its in rankings.items()
         },
         "comparisons": comparisons,
@@ -85,11 +85,11 @@ def _quality(ranking: Ranking, rare: np.ndarray, seed: int) -> dict[str, Any]:
 
 
 def examples(
-    exam: Exam, rankings: Rankings, order: list[str], titles: list[tuple[int, str]]
+    holdout: Holdout, rankings: Rankings, order: list[str], titles: list[tuple[int, str]]
 ) -> list[Example]:
     """`titles` holds places among the test items."""
-    names, percent = np.array(exam.corpus.names["tags"], dtype=object), PERCENTS[0]
-    asked, withheld = exam.questions(percent)
+    names, percent = np.array(holdout.corpus.names["tags"], dtype=object), PERCENTS[0]
+    asked, withheld = holdout.questions(percent)
     shown = {model: rankings[model][percent] for model in order[:-1][:MODELS_IN_EXAMPLES]}
 
     def suggested(ranking: Ranking, n: int) -> list[tuple[str, bool]]:

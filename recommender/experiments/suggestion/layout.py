@@ -16,7 +16,7 @@ from recommender.experiments.document import (
 )
 from recommender.experiments.options import RANDOM, ReportOptions
 from recommender.experiments.suggestion.figures import THRESHOLDS
-from recommender.learning.evaluation.suggesting import DEPTH, PERCENTS, Exam
+from recommender.learning.evaluation.suggesting import DEPTH, PERCENTS, Holdout
 
 Figures = dict[str, Any]
 SHARES = {f"p{percent}": f"p = {percent}%" for percent in PERCENTS}
@@ -34,13 +34,13 @@ def summary(figures: Figures) -> str:
     )
 
 
-def notices(exam: Exam) -> list[str]:
-    items, found = exam.corpus.items, []
+def notices(holdout: Holdout) -> list[str]:
+    items, found = holdout.corpus.items, []
     present = {"autotags": items["autotags"].nnz, "titles or descriptions": any(items["texts"])}
     if absent := [kind for kind, there in present.items() if not there]:
         found.append(f"The items have no {' and no '.join(absent)}, so the models did without them.")
-    if len(exam.test_rows) < FEW_TEST_ITEMS:
-        found.append(f"There are only {len(exam.test_rows)} test items, so the figures are rough.")
+    if len(holdout.test_rows) < FEW_TEST_ITEMS:
+        found.append(f"There are only {len(holdout.test_rows)} test items, so the figures are rough.")
     return found
 
 

@@ -26,8 +26,8 @@ from recommender.families import SUGGESTION, entry_of
 from recommender.learning.evaluation.metrics import Ranking
 from recommender.learning.evaluation.preprocessing import preprocess
 from recommender.learning.evaluation.splits import at_most, deal_folds
-from recommender.learning.evaluation.suggesting import PERCENTS, Exam, Random, is_testable
-from recommender.learning.model import NotEnoughData, Params, State
+from recommender.learning.evaluation.suggesting import PERCENTS, Holdout, Random, is_testable
+from recommender.learning.model import Arrays, NotEnoughData, Params
 from recommender.learning.packing import pack_json, unpack_json
 from recommender.learning.suggesters.blocks import Corpus
 from recommender.suggestions.snapshot import SuggestionSnapshot
@@ -80,16 +80,16 @@ def plan(run: Run, snapshot: SuggestionSnapshot, options: ReportOptions, progres
 @may_refuse
 def try_suggester(run: Run, progress: Progress) -> dict[str, Any]:
     spec = run.spec
-    exam = _exam(fetch(spec["data"]), spec["seed"])
-    lessons = exam.lessons(spec["percents"][0] if spec["train_on_kept"] else None)
+    holdout = _holdout(fetch(spec["data"]), spec["seed"])
+    training = holdout.training_corpus(spec["percents"][0] if spec["train_on_kept"] else None)
     model_class = Random if run.model == RANDOM else entry_of(run.model).model_class()
     params = Params(seed=spec["seed"]) if run.model == RANDOM else full_params(run.model, spec["params"])
     started = perf_counter()
-    model = model_class.train(lessons, params, progress.part(0, 0.9))
+    model = model_class.train(training, params, progress.part(0, 0.9))
     trained = perf_counter()
-    state: State = {}
+    state: Arrays = {}
     for percent in spec["percents"]:
-        ranking = exam.rank(model, lessons, percent, progress.part(0.9, 1))
+        ranking = holdout.rank(model, training, percent, progress.part(0.9, 1))
         state |= {f"columns{percent}": ranking.columns, f"scores{percent}": ranking.scores}
     seconds = {"train": trained - started, "predict": (perf_counter() - trained) / len(spec["percents"])}
     return {"file": share(run, state), "seconds": seconds}
@@ -97,8 +97,8 @@ def try_suggester(run: Run, progress: Progress) -> dict[str, Any]:
 
 def conclude(parts: list[Run], options: ReportOptions) -> dict[str, Any]:
     data = fetch(parts[0].spec["data"])
-    exam = _exam(data, options.seed)
-    withheld = {percent: exam.questions(percent)[1] for percent in PERCENTS}
+    holdout = _holdout(data, options.seed)
+    withheld = {percent: holdout.questions(percent)[1] for percent in PERCENTS}
     rankings: dict[str, dict[int, Ranking]] = {part.model: {} for part in parts}
     for part in parts:
         state = fetch(part.result["file"])
@@ -111,25 +111,25 @@ def conclude(parts: list[Run], options: ReportOptions) -> dict[str, Any]:
         }
         for model in rankings
     }
-    figures = measure(exam, rankings)
-    shown = examples(exam, rankings, figures["ranking"], unpack_json(data["titles"]))
+    figures = measure(holdout, rankings)
+    shown = examples(holdout, rankings, figures["ranking"], unpack_json(data["titles"]))
     return {
         "title": "Tag suggestion",
         "summary": layout.summary(figures),
-        "notices": layout.notices(exam),
+        "notices": layout.notices(holdout),
         "figures": figures,
         "seconds": seconds,
         "sections": layout.sections(figures, seconds, shown, options),
     }
 
 
-def _exam(data: State, seed: int) -> Exam:
-    return Exam(Corpus.load(data), data["test_rows"], seed)
+def _holdout(data: Arrays, seed: int) -> Holdout:
+    return Holdout(Corpus.load(data), data["test_rows"], seed)
 
 
 def development_data(
     run: Run, snapshot: SuggestionSnapshot, options: TuningOptions, progress: Progress
-) -> State:
+) -> Arrays:
     corpus, _, reserved = prepare(run.collection, snapshot, options)
     items = corpus.items.take(np.flatnonzero(~reserved))
     if (testable := int(is_testable(items).sum())) < options.folds:
@@ -141,18 +141,20 @@ def development_data(
 
 
 def recall_on_fold(
-    data: State, fold: int, model_class: Any, params: Params, options: TuningOptions, progress: Progress
+    data: Arrays, fold: int, model_class: Any, params: Params, options: TuningOptions, progress: Progress
 ) -> float:
     corpus, rng = Corpus.load(data), np.random.default_rng(options.seed)
     testable = is_testable(corpus.items)
     folds = deal_folds(np.arange(len(testable)), testable, options.folds, rng)
-    exam = Exam(corpus, at_most(np.flatnonzero(testable & (folds == fold)), TEST_ITEMS, rng), options.seed)
+    holdout = Holdout(
+        corpus, at_most(np.flatnonzero(testable & (folds == fold)), TEST_ITEMS, rng), options.seed
+    )
     percents, depths = (PERCENTS[:1], [3]) if options.thesis_goal else (PERCENTS, [3, 10])
     recalls = []
     for group in options.trainings(percents):
-        lessons = exam.lessons(group[0] if options.train_on_kept else None)
-        model = model_class.train(lessons, params, progress.part(0, 0.9))
-        rankings = [exam.rank(model, lessons, percent, progress.part(0.9, 1)) for percent in group]
+        training = holdout.training_corpus(group[0] if options.train_on_kept else None)
+        model = model_class.train(training, params, progress.part(0, 0.9))
+        rankings = [holdout.rank(model, training, percent, progress.part(0.9, 1)) for percent in group]
         recalls += [ranking.recall(depth) for ranking in rankings for depth in depths]
     return float(np.mean(recalls))
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from recommender.learning.evaluation.significance import Difference, paired_test
 from recommender.learning.evaluation.splits import deal_folds
-from recommender.learning.model import NotEnoughData, State
+from recommender.learning.model import Arrays, NotEnoughData
 from recommender.learning.relevance.evidence import NOT_SURE, Answers
 
 BY_ANSWER, BY_PAIR, BY_ITEM, SHUFFLED = "answer", "pair", "item", "shuffled"
@@ -45,7 +45,7 @@ class Folds:
         return self.answers.take(self.test_rows(fold))
 
 
-def guess(model: Any, asked: Answers, given_rater: bool = False) -> State:
+def guess(model: Any, asked: Answers, given_rater: bool = False) -> Arrays:
     """The two figures that errors are measured on, both on the scale of the answers."""
     prediction = model.predict(asked.items, asked.tags, asked.raters if given_rater else None)
     return {"rating": prediction.rating, "expected": 1 + 4 * prediction.relevance}
@@ -56,7 +56,7 @@ class Guesses:
     """A guess for every scored answer, each made by a model that had not seen its fold."""
 
     folds: Folds
-    by_fold: list[State]
+    by_fold: list[Arrays]
 
     def rows(self) -> np.ndarray:
         return np.concatenate([self.folds.test_rows(fold) for fold in range(self.folds.count)])

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from core.progress import Progress
 from recommender.learning.evaluation.metrics import Ranking
 from recommender.learning.evaluation.splits import withhold
-from recommender.learning.model import Params, State
+from recommender.learning.model import Arrays, Params
 from recommender.learning.suggesters.base import DenseSuggester, Suggester
 from recommender.learning.suggesters.blocks import Corpus, Items
 from recommender.learning.suggesters.matrices import column_sizes, row_sizes
@@ -25,7 +25,9 @@ def is_testable(items: Items) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Exam:
+class Holdout:
+    """A corpus, split into the items that a model trains on and those that it is tested on."""
+
     corpus: Corpus
     test_rows: np.ndarray
     seed: int
@@ -36,17 +38,17 @@ class Exam:
         kept, withheld = withhold(items.tags, percent, self.seed)
         return items.replace(tags=kept), withheld
 
-    def lessons(self, with_kept: int | None = None) -> Corpus:
+    def training_corpus(self, with_kept: int | None = None) -> Corpus:
         """What a model trains on. Given a percent, test items join with their kept tags, as in the thesis."""
         items = self.corpus.items.take(np.delete(np.arange(len(self.corpus.items)), self.test_rows))
         if with_kept is not None:
             items = items.followed_by(self.questions(with_kept)[0])
         return replace(self.corpus, items=items)
 
-    def rank(self, model: Suggester, lessons: Corpus, percent: int, progress: Progress) -> Ranking:
+    def rank(self, model: Suggester, training: Corpus, percent: int, progress: Progress) -> Ranking:
         """Among all the tags that the model was taught; it could not have heard of the others."""
         asked, withheld = self.questions(percent)
-        untaught = np.flatnonzero(column_sizes(lessons.items.tags) == 0)
+        untaught = np.flatnonzero(column_sizes(training.items.tags) == 0)
         batches = []
         for rows in np.split(np.arange(len(asked)), range(AT_ONCE, len(asked), AT_ONCE)):
             progress.step(rows[0] / len(asked), f"Suggesting at p = {percent}%")
@@ -68,9 +70,9 @@ class Random(DenseSuggester):
     def score(self, items: Items) -> np.ndarray:
         return self.rng.random(items.tags.shape, dtype=np.float32)
 
-    def save(self) -> State:
+    def save(self) -> Arrays:
         return {"seed": self.rng.integers(2**31, size=1)}
 
     @classmethod
-    def load(cls, state: State) -> Self:
+    def load(cls, state: Arrays) -> Self:
         return cls(np.random.default_rng(state["seed"]))

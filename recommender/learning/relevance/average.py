@@ -3,16 +3,16 @@
 import numpy as np
 
 from core.progress import Progress
-from recommender.learning.model import State
+from recommender.learning.model import Arrays
 from recommender.learning.relevance.base import Answers, Features, Prediction, RelevanceModel, RelevanceParams
-from recommender.learning.relevance.tables import Table
+from recommender.learning.relevance.tables import PairTable
 
 
 class Average(RelevanceModel):
     @classmethod
     def fit(
         cls, features: Features, answers: Answers, params: RelevanceParams, progress: Progress
-    ) -> tuple[dict[str, Table], State]:
+    ) -> tuple[dict[str, PairTable], Arrays]:
         return {}, {"mean": answers.scored().scores.mean(keepdims=True)}
 
     def read(self, values: np.ndarray, tags: np.ndarray, raters: np.ndarray | None) -> Prediction:

@@ -17,11 +17,17 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from core.progress import Progress
-from recommender.learning.model import Model, NotEnoughData, Params, State
+from recommender.learning.model import Arrays, Model, NotEnoughData, Params
 from recommender.learning.packing import nest, unnest
 from recommender.learning.relevance.evidence import NOT_SURE, UNKNOWN, Answers, Evidence
 from recommender.learning.relevance.features import Features, Needs, compute_features
-from recommender.learning.relevance.tables import Table, pack_tables, unpack_tables, values_at, values_on_grid
+from recommender.learning.relevance.tables import (
+    PairTable,
+    pack_tables,
+    unpack_tables,
+    values_at,
+    values_on_grid,
+)
 
 __all__ = [
     "MIN_ANSWERS",
@@ -31,10 +37,10 @@ __all__ = [
     "Evidence",
     "Features",
     "Needs",
+    "PairTable",
     "Prediction",
     "RelevanceModel",
     "RelevanceParams",
-    "Table",
     "compute_features",
 ]
 
@@ -70,8 +76,8 @@ class RelevanceModel(Model):
 
     shape: tuple[int, int]  # the evidence's numbers of items and tags
     surveyed: np.ndarray  # the tags that have an answer, even if only "not sure", in rising order
-    tables: dict[str, Table]  # the model's inputs
-    weights: State  # what it makes of them
+    tables: dict[str, PairTable]  # the model's inputs
+    weights: Arrays  # what it makes of them
 
     @classmethod
     def train(cls, features: Features, answers: Answers, params: Any, progress: Progress) -> Self:
@@ -89,7 +95,7 @@ class RelevanceModel(Model):
     @abstractmethod
     def fit(
         cls, features: Features, answers: Answers, params: Any, progress: Progress
-    ) -> tuple[dict[str, Table], State]:
+    ) -> tuple[dict[str, PairTable], Arrays]:
         """The model's `tables` and `weights`."""
 
     @abstractmethod
@@ -130,13 +136,13 @@ class RelevanceModel(Model):
         """If it `ranks_questions`: for each pair, from 0 up, how much one more answer should teach it."""
         raise NotImplementedError
 
-    def save(self) -> State:
+    def save(self) -> Arrays:
         state = {"shape": np.array(self.shape), "surveyed": self.surveyed}
         weights = {name: np.ascontiguousarray(array) for name, array in self.weights.items()}
         return state | nest("tables", pack_tables(self.tables)) | nest("weights", weights)
 
     @classmethod
-    def load(cls, state: State) -> Self:
+    def load(cls, state: Arrays) -> Self:
         items, tags = state["shape"].tolist()
         tables = unpack_tables(unnest("tables", state))
         return cls((items, tags), state["surveyed"], tables, unnest("weights", state))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from recommender.learning.model import State
+from recommender.learning.model import Arrays
 from recommender.learning.packing import pack_sparse, unpack_sparse
 from recommender.learning.relevance.vectors import unit_rows
 from recommender.learning.suggesters.ranking import best
@@ -26,7 +26,7 @@ class Wish:
     sign: int  # 1 for more, -1 for less
 
 
-def fit_navigator(genome: np.ndarray, tag_uses: np.ndarray, item_evidence: np.ndarray) -> State:
+def fit_navigator(genome: np.ndarray, tag_uses: np.ndarray, item_evidence: np.ndarray) -> Arrays:
     """`tag_uses` counts each tag's applications, and `item_evidence` all that is known of each item."""
     fame = (np.log(2 + item_evidence) / np.log(2 + item_evidence.max())).astype(np.float32)
     parts = [slice(start, start + ROWS_AT_ONCE) for start in range(0, len(genome), ROWS_AT_ONCE)]
@@ -79,7 +79,7 @@ def _specificity(profiles: np.ndarray) -> np.ndarray:
 class Navigator:
     """Sees only `places` of the genome's tags. A profile is an item's relevance for each of those."""
 
-    def __init__(self, state: State, genome: np.ndarray, places: np.ndarray) -> None:
+    def __init__(self, state: Arrays, genome: np.ndarray, places: np.ndarray) -> None:
         self.genome, self.places, self.fame = genome, places, state["fame"]
         self.usual, self.weights, self.familiarity = (
             state[name][..., places] for name in ("usual", "weights", "familiarity")

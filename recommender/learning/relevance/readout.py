@@ -3,7 +3,7 @@
 import numpy as np
 from pydantic import Field
 
-from recommender.learning.model import State
+from recommender.learning.model import Arrays
 from recommender.learning.relevance.base import Prediction, RelevanceParams
 from recommender.learning.relevance.features import Needs
 
@@ -19,7 +19,7 @@ class PaperParams(RelevanceParams):
         return Needs(paper=True)
 
 
-def fit_readout(scores: np.ndarray, answers: np.ndarray, params: PaperParams) -> State:
+def fit_readout(scores: np.ndarray, answers: np.ndarray, params: PaperParams) -> Arrays:
     """`scores` are about 0 to 1, one for each answer."""
     if not params.calibrate:
         return {}
@@ -34,7 +34,7 @@ def fit_readout(scores: np.ndarray, answers: np.ndarray, params: PaperParams) ->
     return {"cuts": between[errors.argmin(axis=0)], "line": line}
 
 
-def read_out(scores: np.ndarray, weights: State) -> Prediction:
+def read_out(scores: np.ndarray, weights: Arrays) -> Prediction:
     if "cuts" not in weights:
         relevance = scores.clip(0, 1)
         return Prediction(1 + 4 * relevance, relevance)

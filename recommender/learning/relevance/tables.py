@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 from scipy.sparse import csr_array, eye_array, issparse
 
-from recommender.learning.model import State
+from recommender.learning.model import Arrays
 from recommender.learning.packing import pack_json, pack_sparse, unpack_json, unpack_sparse
 
 Factor: TypeAlias = np.ndarray | csr_array
@@ -16,7 +16,7 @@ BYTE_SCALE = 127
 
 
 @dataclass(frozen=True)
-class Table:
+class PairTable:
     """The sum of `left @ right.T` over the terms. Left has a row an item, and right a row a tag.
 
     The two factors of a term are both dense or both sparse.
@@ -25,31 +25,33 @@ class Table:
     terms: Sequence[tuple[Factor, Factor]]
 
     @classmethod
-    def product(cls, left: Factor, right: Factor) -> "Table":
+    def product(cls, left: Factor, right: Factor) -> "PairTable":
         return cls([(left, right)])
 
     @classmethod
-    def of_sparse(cls, values: csr_array) -> "Table":
+    def of_sparse(cls, values: csr_array) -> "PairTable":
         return cls.product(values.astype(np.float32), eye_array(values.shape[1], dtype="f4", format="csr"))
 
     @classmethod
-    def of_items(cls, values: np.ndarray, tags: int) -> "Table":
+    def of_items(cls, values: np.ndarray, tags: int) -> "PairTable":
         return cls.product(values.astype(np.float32)[:, None], np.ones((tags, 1), np.float32))
 
     @classmethod
-    def of_tags(cls, values: np.ndarray, items: int) -> "Table":
+    def of_tags(cls, values: np.ndarray, items: int) -> "PairTable":
         return cls.product(np.ones((items, 1), np.float32), values.astype(np.float32)[:, None])
 
-    def __add__(self, other: "Table") -> "Table":
-        return Table([*self.terms, *other.terms])
+    def __add__(self, other: "PairTable") -> "PairTable":
+        return PairTable([*self.terms, *other.terms])
 
-    def transposed(self) -> "Table":
-        return Table([(right, left) for left, right in self.terms])
+    def transposed(self) -> "PairTable":
+        return PairTable([(right, left) for left, right in self.terms])
 
-    def replaced(self, items: np.ndarray, tags: np.ndarray, values: np.ndarray) -> "Table":
+    def replaced(self, items: np.ndarray, tags: np.ndarray, values: np.ndarray) -> "PairTable":
         """The same table, but for these distinct pairs."""
         shape = tuple(factor.shape[0] for factor in self.terms[0])
-        return self + Table.of_sparse(csr_array((values - self.at(items, tags), (items, tags)), shape=shape))
+        return self + PairTable.of_sparse(
+            csr_array((values - self.at(items, tags), (items, tags)), shape=shape)
+        )
 
     def at(self, items: np.ndarray, tags: np.ndarray) -> np.ndarray:
         values = np.zeros(len(items), np.float32)
@@ -81,7 +83,7 @@ def expanded(factor: Factor) -> Factor:
     )
 
 
-def values_at(tables: Mapping[str, Table], items: np.ndarray, tags: np.ndarray) -> np.ndarray:
+def values_at(tables: Mapping[str, PairTable], items: np.ndarray, tags: np.ndarray) -> np.ndarray:
     """A row a pair, and a column a table."""
     values = np.empty((len(tables), len(items)), np.float32)
     for row, table in zip(values, tables.values(), strict=True):
@@ -89,7 +91,7 @@ def values_at(tables: Mapping[str, Table], items: np.ndarray, tags: np.ndarray) 
     return values.T
 
 
-def values_on_grid(tables: Mapping[str, Table], items: np.ndarray, tags: np.ndarray) -> np.ndarray:
+def values_on_grid(tables: Mapping[str, PairTable], items: np.ndarray, tags: np.ndarray) -> np.ndarray:
     """As `values_at` for the first item with each tag, then the second, and so on; but far faster."""
     values = np.empty((len(tables), len(items) * len(tags)), np.float32)
     for row, table in zip(values, tables.values(), strict=True):
@@ -97,7 +99,7 @@ def values_on_grid(tables: Mapping[str, Table], items: np.ndarray, tags: np.ndar
     return values.T
 
 
-def pack_tables(tables: Mapping[str, Table]) -> State:
+def pack_tables(tables: Mapping[str, PairTable]) -> Arrays:
     """A factor that several tables share is stored once."""
     factors = {id(factor): factor for table in tables.values() for term in table.terms for factor in term}
     keys = {identity: f"factor{number}" for number, identity in enumerate(factors)}
@@ -115,11 +117,11 @@ def pack_tables(tables: Mapping[str, Table]) -> State:
     return state
 
 
-def unpack_tables(state: State) -> dict[str, Table]:
+def unpack_tables(state: Arrays) -> dict[str, PairTable]:
     layout = unpack_json(state["layout"])
     keys = {key for terms in layout.values() for term in terms for key in term}
     factors = {key: state[key] if key in state else unpack_sparse(key, state) for key in keys}
     return {
-        name: Table([(factors[left], factors[right]) for left, right in terms])
+        name: PairTable([(factors[left], factors[right]) for left, right in terms])
         for name, terms in layout.items()
     }

@@ -6,11 +6,11 @@ import numpy as np
 from pydantic import Field
 
 from core.progress import Progress
-from recommender.learning.model import Search, State
+from recommender.learning.model import Arrays, Search
 from recommender.learning.relevance.base import Answers, Features, Prediction, RelevanceModel
 from recommender.learning.relevance.features.paper import PAPER_FEATURES
 from recommender.learning.relevance.readout import PaperParams, fit_readout, read_out
-from recommender.learning.relevance.tables import Table, values_at
+from recommender.learning.relevance.tables import PairTable, values_at
 from recommender.learning.relevance.vectors import standardised, standardiser
 from recommender.learning.threads import one_thread
 
@@ -39,7 +39,7 @@ class TagDL(RelevanceModel):
     @classmethod
     def fit(
         cls, features: Features, answers: Answers, params: TagDLParams, progress: Progress
-    ) -> tuple[dict[str, Table], State]:
+    ) -> tuple[dict[str, PairTable], Arrays]:
         answers = answers.scored()
         items, tags, pair = answers.pairs()
         means = np.bincount(pair, (answers.scores - 1) / 4) / np.bincount(pair)
@@ -70,7 +70,7 @@ def _forward(weights: dict[str, Any], inputs: Any, tags: Any) -> Any:
 @one_thread()
 def _train(
     inputs: np.ndarray, tags: np.ndarray, targets: np.ndarray, params: TagDLParams, progress: Progress
-) -> State:
+) -> Arrays:
     import torch
 
     device = "cuda" if torch.cuda.is_available() else "cpu"

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy.sparse import csr_array, diags_array, issparse, vstack
 
-from recommender.learning.relevance.tables import BYTE_SCALE, Factor, Table, expanded
+from recommender.learning.relevance.tables import BYTE_SCALE, Factor, PairTable, expanded
 from recommender.learning.suggesters.matrices import column_sizes, row_sizes
 
 TINY = 1e-6
@@ -67,20 +67,20 @@ def centred(vectors: np.ndarray, weights: np.ndarray | None = None) -> np.ndarra
     return compact((vectors - shares @ vectors / max(shares.sum(), TINY)) * known[:, None])
 
 
-def centroid_similarity(vectors: np.ndarray, applied: csr_array) -> Table:
+def centroid_similarity(vectors: np.ndarray, applied: csr_array) -> PairTable:
     """The cosine between an item's `compact` vector and the sum over the tag's *other* items."""
     exact = expanded(vectors)
     sums = applied.T @ exact
     pairs = applied.tocoo()
     cosines = _cosines_without(sums, exact, exact, pairs.col, pairs.row, pairs.data)
-    return Table.product(vectors, compact(sums)).replaced(pairs.row, pairs.col, cosines)
+    return PairTable.product(vectors, compact(sums)).replaced(pairs.row, pairs.col, cosines)
 
 
-def cosines_without(items: np.ndarray, weights: csr_array, parts: np.ndarray, tags: np.ndarray) -> Table:
+def cosines_without(items: np.ndarray, weights: csr_array, parts: np.ndarray, tags: np.ndarray) -> PairTable:
     """The cosine between `items`, which is `weights @ parts`, less the tag's own part, and unit `tags`."""
     pairs = weights.tocoo()
     cosines = _cosines_without(items, parts, tags, pairs.row, pairs.col, pairs.data)
-    return Table.product(compact(items), compact(tags)).replaced(pairs.row, pairs.col, cosines)
+    return PairTable.product(compact(items), compact(tags)).replaced(pairs.row, pairs.col, cosines)
 
 
 def _cosines_without(
@@ -88,9 +88,9 @@ def _cosines_without(
 ) -> np.ndarray:
     """Between `sums[rows] - by * parts[own]` and `units[own]`, without building either."""
     # Both the dot product and the squared length expand into terms that need no row for each pair.
-    dots = Table.product(sums, units).at(rows, own) - by * (parts * units).sum(axis=1)[own]
+    dots = PairTable.product(sums, units).at(rows, own) - by * (parts * units).sum(axis=1)[own]
     squares = (sums**2).sum(axis=1)[rows] + by**2 * (parts**2).sum(axis=1)[own]
-    left = squares - 2 * by * Table.product(sums, parts).at(rows, own)
+    left = squares - 2 * by * PairTable.product(sums, parts).at(rows, own)
     # Where the part was all there was, only rounding error is left.
     return np.divide(dots, np.sqrt(left.clip(0)), out=np.zeros_like(dots), where=left > 1e-4 * squares + TINY)
 

@@ -7,11 +7,11 @@ from pydantic import Field
 from scipy.sparse import csr_array
 
 from core.progress import Progress
-from recommender.learning.model import State
+from recommender.learning.model import Arrays
 from recommender.learning.relevance.base import Answers, Features, Prediction, RelevanceModel
 from recommender.learning.relevance.features.paper import PAPER_FEATURES
 from recommender.learning.relevance.readout import PaperParams, fit_readout, read_out
-from recommender.learning.relevance.tables import Table, values_at
+from recommender.learning.relevance.tables import PairTable, values_at
 from recommender.learning.relevance.vectors import standardised, standardiser
 
 # Weak priors that keep the fit finite when there are few tags, or the answers are all alike.
@@ -30,7 +30,7 @@ class Vig(RelevanceModel):
     @classmethod
     def fit(
         cls, features: Features, answers: Answers, params: VigParams, progress: Progress
-    ) -> tuple[dict[str, Table], State]:
+    ) -> tuple[dict[str, PairTable], Arrays]:
         answers = answers.scored()
         tables = {name: features.tables[name] for name in PAPER_FEATURES}
         values = values_at(tables, answers.items, answers.tags)

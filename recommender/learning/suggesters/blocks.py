@@ -7,7 +7,7 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from recommender.learning.model import State
+from recommender.learning.model import Arrays
 from recommender.learning.packing import nest, pack_json, pack_sparse, unnest, unpack_json, unpack_sparse
 
 # One row an item. A sparse block is float32, with no duplicate entries.
@@ -54,8 +54,8 @@ class Corpus:
     items: Items
     names: Mapping[str, Sequence[str]]  # of a block's columns, where they have names
 
-    def save(self) -> State:
-        state, lists = {}, {}
+    def save(self) -> Arrays:
+        state, lists = Arrays(), {}
         for name, block in self.items.blocks.items():
             if isinstance(block, list):
                 lists[name] = block
@@ -66,7 +66,7 @@ class Corpus:
         return state | {"lists": pack_json(lists), "names": pack_json(self.names)}
 
     @classmethod
-    def load(cls, state: State) -> Self:
+    def load(cls, state: Arrays) -> Self:
         if "words" in state:  # shared by a run that the first release began
             texts, tags, autotags = unpack_json(state["words"])
             lists, names = {"texts": texts}, {"tags": tags, "autotags": autotags}

@@ -67,6 +67,7 @@ def test_a_model_is_trained_and_served_from_its_block_alone(photos, train, api, 
         monkeypatch.setitem(BLOCKS, other, None)
     train("shelf")
     assert sorted(suggested(api, title="Photo 1000", limit=6)) == [f"=4-{n}" for n in range(6)]
+    photos.items.get(external_id="153").user_tags.all().delete()
     assert suggested(api, item="153", limit=1)[0].startswith("=3")
 
 

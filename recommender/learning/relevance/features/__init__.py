@@ -9,15 +9,14 @@ import numpy as np
 from scipy.sparse import eye_array
 
 from core.progress import Progress
-from recommender.learning.model import NotEnoughData, State
+from recommender.learning.model import Arrays, NotEnoughData
 from recommender.learning.packing import nest, pack_json, unnest, unpack_json
 from recommender.learning.relevance.evidence import Evidence
 from recommender.learning.relevance.features.encoder import Cache, embed
-from recommender.learning.relevance.features.extended import extended_features
-from recommender.learning.relevance.features.extended.meanings import texts_to_encode
+from recommender.learning.relevance.features.extended import extended_features, texts_to_encode
 from recommender.learning.relevance.features.paper import paper_features
 from recommender.learning.relevance.features.words import WordCounts, count_words
-from recommender.learning.relevance.tables import Table, pack_tables, unpack_tables
+from recommender.learning.relevance.tables import PairTable, pack_tables, unpack_tables
 
 VIEW = "view:"
 
@@ -38,17 +37,17 @@ class Features:
     items: int
     tags: int
     absent: list[str]  # kinds of evidence that the collection lacks, in words for a report
-    tables: dict[str, Table]
+    tables: dict[str, PairTable]
     views: dict[str, np.ndarray]  # vectors of items or of tags
 
-    def save(self) -> State:
+    def save(self) -> Arrays:
         about = pack_json({"items": self.items, "tags": self.tags, "absent": self.absent})
         # Most views are factors of tables too, and packed along with them they are stored once.
-        views = {VIEW + name: Table.product(view, view) for name, view in self.views.items()}
+        views = {VIEW + name: PairTable.product(view, view) for name, view in self.views.items()}
         return {"about": about} | nest("tables", pack_tables(self.tables | views))
 
     @classmethod
-    def load(cls, state: State) -> "Features":
+    def load(cls, state: Arrays) -> "Features":
         tables = unpack_tables(unnest("tables", state))
         names = [name for name in tables if name.startswith(VIEW)]
         views = {name.removeprefix(VIEW): tables.pop(name).terms[0][0] for name in names}

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from core.progress import Progress
-from recommender.learning.model import NotEnoughData, State
+from recommender.learning.model import Arrays, NotEnoughData
 from recommender.learning.relevance.vectors import unit_rows
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -20,10 +20,10 @@ PROBE = "A sentence whose vector tells one encoder from another."
 class Cache(Protocol):
     """Arrays kept between runs, one cache for each collection. A key is safe as a file name."""
 
-    def get(self, key: str) -> State | None:
+    def get(self, key: str) -> Arrays | None:
         """None if there is nothing under the key, or it cannot be read."""
 
-    def put(self, key: str, state: State) -> None:
+    def put(self, key: str, state: Arrays) -> None:
         """Replaces what was there."""
 
 
@@ -83,7 +83,7 @@ def _encode(encoder: Any, texts: list[str]) -> np.ndarray:
     return unit_rows(vectors).astype(np.float16)
 
 
-def _remembered(state: State | None, probe: np.ndarray) -> dict[int, np.ndarray]:
+def _remembered(state: Arrays | None, probe: np.ndarray) -> dict[int, np.ndarray]:
     if not state or state["probe"].shape != probe.shape or abs(state["probe"] - probe).max() > 5e-3:
         return {}
     return dict(zip(state["digests"].tolist(), state["vectors"], strict=True))

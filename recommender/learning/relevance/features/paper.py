@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from core.progress import Progress
 from recommender.learning.relevance.evidence import Evidence
 from recommender.learning.relevance.features.words import WordCounts
-from recommender.learning.relevance.tables import Table, expanded, values_at
+from recommender.learning.relevance.tables import PairTable, expanded, values_at
 from recommender.learning.relevance.vectors import (
     binary,
     centred,
@@ -45,7 +45,7 @@ MOST_EXAMPLES = 200_000
 
 @dataclass(frozen=True)
 class PaperFeatures:
-    tables: dict[str, Table]
+    tables: dict[str, PairTable]
     by_stars: np.ndarray  # a vector an item
 
 
@@ -60,22 +60,22 @@ def paper_features(evidence: Evidence, texts: WordCounts, progress: Progress) ->
     stars = unit_rows(evidence.stars)
     by_stars = centred(stars @ main_axes(stars, STAR_RANK), applied.sum(axis=1))
     tables = {
-        "tag_applied": Table.of_sparse(applied),
+        "tag_applied": PairTable.of_sparse(applied),
         "tag_lsi_sim": tag_similarity,
-        "text_freq": Table.of_sparse(logged(texts.mentions)),
-        "text_freq_stemmed": Table.of_sparse(logged(texts.stemmed_mentions)),
+        "text_freq": PairTable.of_sparse(logged(texts.mentions)),
+        "text_freq_stemmed": PairTable.of_sparse(logged(texts.stemmed_mentions)),
         "text_lsi_sim": text_similarity,
-        "avg_rating": Table.of_items(_average_stars(evidence), applied.shape[1]),
+        "avg_rating": PairTable.of_items(_average_stars(evidence), applied.shape[1]),
         "rating_sim": centroid_similarity(by_stars, applied),
     }
     progress.step(0.8, "Estimating which tags get applied")
-    tables["regress_tag"] = _regress_tag(tables, evidence.applications) + Table.of_sparse(
+    tables["regress_tag"] = _regress_tag(tables, evidence.applications) + PairTable.of_sparse(
         logged(evidence.applications)
     )
     return PaperFeatures(tables, by_stars)
 
 
-def _tag_lsi(applications: csr_array) -> Table:
+def _tag_lsi(applications: csr_array) -> PairTable:
     """Where the tag was applied, it is taken out of the item's document: `regress_tag` must not see it."""
     documents = logged(applications)
     axes = main_axes(documents, TAG_RANK)
@@ -84,13 +84,13 @@ def _tag_lsi(applications: csr_array) -> Table:
     return cosines_without(items, documents, axes, tags)
 
 
-def text_lsi(counts: WordCounts) -> Table:
+def text_lsi(counts: WordCounts) -> PairTable:
     """A tag is a query made of its words."""
     common = most_held(counts.stems, MOST_STEMS)
     documents = tf_idf(counts.stems[:, common])
     axes = main_axes(documents, TEXT_RANK)
     queries = counts.tag_stems[:, common] @ (unit_rows(axes) * rarity(documents)[:, None])
-    return Table.product(compact(documents @ axes), compact(queries))
+    return PairTable.product(compact(documents @ axes), compact(queries))
 
 
 def _stated_average(extra: Mapping[str, Any]) -> float:
@@ -112,7 +112,7 @@ def _average_stars(evidence: Evidence) -> np.ndarray:
     return np.where(known, averages, averages[known].mean() if known.any() else 0)
 
 
-def _regress_tag(tables: dict[str, Table], applications: csr_array) -> Table:
+def _regress_tag(tables: dict[str, PairTable], applications: csr_array) -> PairTable:
     """The log odds that the tag is applied, against as many pairs drawn at random.
 
     A pair's own number of applications would give the target away, so here it only weighs the
@@ -122,10 +122,10 @@ def _regress_tag(tables: dict[str, Table], applications: csr_array) -> Table:
 
     items, tags = applications.shape
     if not applications.nnz:
-        return Table.of_items(np.zeros(items), tags)
+        return PairTable.of_items(np.zeros(items), tags)
     inputs = {name: table for name, table in tables.items() if name != "tag_applied"}
-    inputs["item_total"] = Table.of_items(np.log1p(applications.sum(axis=1)), tags)
-    inputs["tag_total"] = Table.of_tags(np.log1p(applications.sum(axis=0)), items)
+    inputs["item_total"] = PairTable.of_items(np.log1p(applications.sum(axis=1)), tags)
+    inputs["tag_total"] = PairTable.of_tags(np.log1p(applications.sum(axis=0)), items)
 
     random = np.random.default_rng(0)
     pairs = applications.tocoo()
@@ -141,8 +141,8 @@ def _regress_tag(tables: dict[str, Table], applications: csr_array) -> Table:
     )
     # A weighted sum of tables is a table, once the standardising is folded into the weights.
     weights = regression.coef_[0] * scaling[1]
-    constant = Table.of_items(np.full(items, regression.intercept_[0] - weights @ scaling[0]), tags)
+    constant = PairTable.of_items(np.full(items, regression.intercept_[0] - weights @ scaling[0]), tags)
     weighted = zip(weights.tolist(), inputs.values(), strict=True)
-    return constant + Table(
+    return constant + PairTable(
         [(left, expanded(right) * weight) for weight, table in weighted for left, right in table.terms]
     )

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from core.progress import Progress
-from recommender.learning.model import State
+from recommender.learning.model import Arrays
 from recommender.learning.packing import nest, unnest
 from recommender.learning.relevance.base import (
     NOT_SURE,
@@ -25,7 +25,7 @@ from recommender.learning.relevance.genome.network import distribution, train_ne
 from recommender.learning.relevance.genome.params import GenomeParams
 from recommender.learning.relevance.genome.process import PARTS, Process
 from recommender.learning.relevance.genome.tallies import Tallies, answer_counts, rater_tallies
-from recommender.learning.relevance.tables import Table, pack_tables, unpack_tables, values_at
+from recommender.learning.relevance.tables import PairTable, pack_tables, unpack_tables, values_at
 from recommender.learning.relevance.vectors import softened, standardiser
 
 INNER_FOLDS = 10
@@ -51,7 +51,7 @@ class Genome(RelevanceModel):
     @classmethod
     def fit(
         cls, features: Features, answers: Answers, params: GenomeParams, progress: Progress
-    ) -> tuple[dict[str, Table], State]:
+    ) -> tuple[dict[str, PairTable], Arrays]:
         random = np.random.default_rng(params.seed)
         # The process wants raters numbered from 0, and answers in order of tag.
         raters, numbers = np.unique(answers.raters, return_inverse=True)
@@ -108,7 +108,7 @@ class Genome(RelevanceModel):
         return evidence_tables | tables, weights | nest("by_rater", pack_tables(rater_tables))
 
     @cached_property
-    def rater_tables(self) -> dict[str, Table]:
+    def rater_tables(self) -> dict[str, PairTable]:
         return unpack_tables(unnest("by_rater", self.weights))
 
     def priorities(self, items: np.ndarray, tags: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from core.progress import Progress
-from recommender.learning.model import State
+from recommender.learning.model import Arrays
 from recommender.learning.relevance.genome.params import GenomeParams
 from recommender.learning.threads import one_thread
 
@@ -15,7 +15,7 @@ LOG_LOSS_SHARE = 0.3
 ROWS_AT_ONCE = 1024  # few enough for the processor's cache
 
 
-def _layer(weights: State, name: str, inputs: Any) -> Any:
+def _layer(weights: Arrays, name: str, inputs: Any) -> Any:
     """Arrays and tensors alike are networks by units by pairs; `inputs` may be the same for all networks."""
     outputs = weights[name] @ inputs
     outputs += weights[f"{name}_bias"]
@@ -32,7 +32,7 @@ def _logits(weights: dict[str, Any], inputs: Any, personal: Any, relu: Any) -> t
     return general, general + _layer(weights, "personal", mixed)
 
 
-def distribution(weights: State, inputs: np.ndarray, personal: np.ndarray | None) -> np.ndarray:
+def distribution(weights: Arrays, inputs: np.ndarray, personal: np.ndarray | None) -> np.ndarray:
     """Pairs by five. `inputs` and `personal` have a row a pair."""
     chances = np.empty((5, len(inputs)), np.float32)
     for start in range(0, len(inputs), ROWS_AT_ONCE):
@@ -57,7 +57,7 @@ def train_networks(
     importance: np.ndarray,
     params: GenomeParams,
     progress: Progress,
-) -> State:
+) -> Arrays:
     """The loss is the ranked probability score, which knows that 4 is near 5, and some log loss."""
     import torch
 
@@ -111,7 +111,7 @@ def train_networks(
 
 def _first_weights(
     width: int, personal: int, scores: np.ndarray, params: GenomeParams, random: np.random.Generator
-) -> State:
+) -> Arrays:
     wide, narrow = params.hidden, max(params.hidden // 2, 4)
     shapes = {
         "first": (wide, width),

@@ -3,7 +3,7 @@
 An answer is a trend that is linear in the features, plus these independent parts:
 a smooth surface over items and tags; slopes of each tag's own; what is peculiar to the item, and to the
 pair; the rater's offset, overall and for the tag; and noise. Kernels are of low rank, with what that
-leaves of their diagonal kept apart, so the cost is linear in the answers and the result is a Table.
+leaves of their diagonal kept apart, so the cost is linear in the answers and the result is a PairTable.
 """
 
 from collections.abc import Callable, Iterator
@@ -15,7 +15,7 @@ from scipy.sparse import csr_array, hstack
 
 from core.progress import Progress
 from recommender.learning.relevance.evidence import Answers
-from recommender.learning.relevance.tables import Table
+from recommender.learning.relevance.tables import PairTable
 from recommender.learning.relevance.vectors import sparse
 
 # Variances, in squared points, guided by marginal likelihood on the movies' training answers.
@@ -38,9 +38,9 @@ def _left_over(factors: np.ndarray) -> np.ndarray:
 class Posterior:
     """The answer expected from people at large is the sum of `tables`, the trend and the `slopes`' part."""
 
-    tables: dict[str, Table]
+    tables: dict[str, PairTable]
     slopes: np.ndarray  # tags by features
-    rater_tables: dict[str, Table]  # with raters in the place of items
+    rater_tables: dict[str, PairTable]  # with raters in the place of items
 
 
 class Process:
@@ -113,13 +113,13 @@ class Process:
         by_tag[self.rated] += own[:, 0]
         by_item = sparse(weights, answers.items, answers.tags, shape) @ self.peculiar * self.unusual[:, None]
         by_rater = sparse(weights, answers.raters, answers.tags, (self.raters, shape[1]))
-        surface = Table.product(self.item_factors, by_tag[:, : self.rank].astype(np.float16))
-        item = Table.product(by_item.astype(np.float16), self.peculiar.astype(np.float16))
-        pair = Table.of_sparse(sparse(weights * self.pair_variance, answers.items, answers.tags, shape))
+        surface = PairTable.product(self.item_factors, by_tag[:, : self.rank].astype(np.float16))
+        item = PairTable.product(by_item.astype(np.float16), self.peculiar.astype(np.float16))
+        pair = PairTable.of_sparse(sparse(weights * self.pair_variance, answers.items, answers.tags, shape))
         tables = dict(zip(PARTS, (surface, item, pair), strict=True))
         rater_tables = {
-            "offset": Table.of_items(RATER * by_rater.sum(axis=1), shape[1]),
-            "tag_offset": Table.of_sparse(RATER_TAG * by_rater),
+            "offset": PairTable.of_items(RATER * by_rater.sum(axis=1), shape[1]),
+            "tag_offset": PairTable.of_sparse(RATER_TAG * by_rater),
         }
         return Posterior(tables, by_tag[:, self.rank :], rater_tables)
 

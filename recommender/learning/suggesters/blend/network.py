@@ -6,13 +6,13 @@ from typing import Self
 
 import numpy as np
 
-from recommender.learning.suggesters.blend.tables import Query, Tables
+from recommender.learning.suggesters.blend.arrays import ArrayFields, Query
 
 POOLING = -0.15  # The sum is scaled by this power of the inputs' squared length.
 
 
 @dataclass
-class Network(Tables):
+class Network(ArrayFields):
     input_rows: np.ndarray  # in `embeddings`; rare inputs share the first
     embeddings: np.ndarray
     bias: np.ndarray

@@ -10,9 +10,9 @@ import numpy as np
 from scipy.sparse import csr_array, hstack, vstack
 
 from core.progress import Progress
-from recommender.learning.model import State
+from recommender.learning.model import Arrays
 from recommender.learning.packing import pack_json, unpack_json
-from recommender.learning.suggesters.blend.tables import Query, Tables, padded
+from recommender.learning.suggesters.blend.arrays import ArrayFields, Query, padded
 from recommender.learning.suggesters.blocks import Corpus, Items
 from recommender.learning.suggesters.matrices import column_sizes, keep_entries, rank_in_row, scale_rows
 
@@ -77,16 +77,16 @@ class Vocabulary:
         words = blocks[0] if len(blocks) == 1 else vstack(blocks, format="csr")
         return Items(items.tags, autotags=hstack([items["autotags"], words], format="csr"))
 
-    def save(self) -> State:
+    def save(self) -> Arrays:
         return {"words": pack_json(list(self.columns))}
 
     @classmethod
-    def load(cls, state: State) -> Self:
+    def load(cls, state: Arrays) -> Self:
         return cls(unpack_json(state["words"]))
 
 
 @dataclass
-class Names(Tables):
+class Names(ArrayFields):
     """Needs no example of a tag, so it is most of what is known about a rare one."""
 
     input_words: np.ndarray  # for each input, its words' cells in a table of words by sources

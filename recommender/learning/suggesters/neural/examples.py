@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from recommender.learning.suggesters.base import Suggester
 from recommender.learning.suggesters.blocks import Items
 from recommender.learning.suggesters.matrices import (
     entry_rows,
@@ -16,7 +15,8 @@ from recommender.learning.suggesters.matrices import (
     row_sizes,
 )
 from recommender.learning.suggesters.neural.params import NeuralParams
-from recommender.learning.suggesters.neural.scoring import bags
+from recommender.learning.suggesters.neural.scoring import TrainedNetwork, bags
+from recommender.learning.suggesters.ranking import best, strike_out
 
 VALIDATION_ITEMS = 500
 # Tags in one epoch at most, so that a huge collection trains in minutes too.
@@ -77,7 +77,9 @@ class Examples:
         kept = self.rng.random(tags.nnz) < self.rng.random(len(items))[rows]
         return bags(keep_entries(tags, kept & (tags.indices != targets[rows])))
 
-    def recall(self, model: Suggester) -> float:
+    def recall(self, model: TrainedNetwork) -> float:
         """Recall@10 of the withheld tags. Among few tags the list is shorter, or it would hold them all."""
-        columns, _ = model.suggest(self.validation, min(10, 1 + self.tags.shape[1] // 10))
+        scores = model.score(self.validation)
+        strike_out(scores, self.validation.tags)
+        columns, _ = best(scores, min(10, 1 + scores.shape[1] // 10))
         return float(np.take_along_axis(self.withheld.toarray(), columns, axis=1).sum() / self.withheld.nnz)

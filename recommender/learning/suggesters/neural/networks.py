@@ -10,10 +10,10 @@ from scipy.sparse import csr_array
 from torch import Tensor, nn
 from torch.nn import functional
 
-from recommender.learning.model import State
+from recommender.learning.model import Arrays
 from recommender.learning.suggesters.neural.examples import Batch, Examples
 from recommender.learning.suggesters.neural.params import GMFParams, MLPParams, NeuralParams
-from recommender.learning.suggesters.neural.scoring import Neural, bags
+from recommender.learning.suggesters.neural.scoring import TrainedNetwork, bags
 
 FOLD_IN_RIDGE = 1.0
 
@@ -32,25 +32,6 @@ def _product(matrix: csr_array, table: Tensor) -> Tensor:
     )
     values = torch.tensor(matrix.data, device=table.device)
     return functional.embedding_bag(columns, table, starts[:-1], mode="sum", per_sample_weights=values)
-
-
-class Dropout(nn.Module):
-    """Cuts each mask from one long random strip: on a CPU, drawing anew would take most of a step."""
-
-    def __init__(self, share: float) -> None:
-        super().__init__()
-        self.share = share
-        self.strips: dict[torch.dtype, Tensor] = {}
-
-    def forward(self, units: Tensor) -> Tensor:
-        if not self.training or not self.share:
-            return units
-        size, strip = units.numel(), self.strips.get(units.dtype)
-        if strip is None or len(strip) < size + 2**16:
-            kept = torch.rand(size + 2**18) >= self.share
-            strip = self.strips[units.dtype] = (kept / (1 - self.share)).to(units)
-        start = int(torch.randint(len(strip) - size, ()))
-        return units * strip[start : start + size].view(units.shape)
 
 
 class TagSumVectors(nn.Module):
@@ -101,14 +82,14 @@ class GMFPart(nn.Module):
         self.items = ITEM_VECTORS[params.item_vectors](examples, size)
         self.tags = _table(examples.tags.shape[1], size)
         self.item_norm, self.tag_norm = nn.BatchNorm1d(size, eps=1e-3), nn.BatchNorm1d(size, eps=1e-3)
-        self.dropout, self.output = Dropout(params.dropout), nn.Linear(size, 1, bias=False)
+        self.dropout, self.output = nn.Dropout(params.dropout), nn.Linear(size, 1, bias=False)
 
     def forward(self, batch: Batch, tags: Tensor, places: Tensor) -> Tensor:
         items = self.dropout(self.item_norm(self.items(batch))) * self.output.weight
         vectors = self.dropout(self.tag_norm(self.tags.index_select(0, tags)))
         return (functional.embedding(places, vectors) * items[:, None]).sum(dim=2)
 
-    def export(self) -> State:
+    def export(self) -> Arrays:
         (from_tags, offset), norm = self.items.from_tags(), self.item_norm
         # In evaluation, batch norm is a scale and a shift. The shift belongs in the offset, once.
         origin = norm(torch.zeros_like(from_tags[:1]))
@@ -130,7 +111,7 @@ class MLPPart(nn.Module):
         self.item_share, self.tag_share = nn.Linear(size, units[0]), nn.Linear(size, units[0], bias=False)
         self.autotag_share = _table(examples.autotags.shape[1], units[0])
         self.layers = nn.ModuleList(nn.Linear(*sizes) for sizes in pairwise(units))
-        self.dropout, self.output = Dropout(params.dropout), nn.Linear(units[-1], 1, bias=False)
+        self.dropout, self.output = nn.Dropout(params.dropout), nn.Linear(units[-1], 1, bias=False)
 
     def forward(self, batch: Batch, tags: Tensor, places: Tensor) -> Tensor:
         items = self.item_share(self.dropout(self.items(batch))) + _product(
@@ -142,7 +123,7 @@ class MLPPart(nn.Module):
             units = layer(self.dropout(units.relu()))
         return units.view(places.shape)
 
-    def export(self) -> State:
+    def export(self) -> Arrays:
         from_tags, offset = self.items.from_tags()
         state = {
             "from_tags": from_tags @ self.item_share.weight.T,
@@ -186,7 +167,7 @@ class Network(nn.Module):
         self.bias.copy_(gmf_share * gmf.bias + (1 - gmf_share) * mlp.bias)
 
     @torch.no_grad()
-    def export(self, tag_columns: np.ndarray, autotag_columns: np.ndarray) -> Neural:
+    def export(self, tag_columns: np.ndarray, autotag_columns: np.ndarray) -> TrainedNetwork:
         self.eval()
         gmf, mlp = (part.export() if part else {} for part in (self.gmf, self.mlp))
-        return Neural(gmf, mlp, _array(self.bias), tag_columns, autotag_columns)
+        return TrainedNetwork(gmf, mlp, _array(self.bias), tag_columns, autotag_columns)

@@ -6,13 +6,10 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from core.progress import Progress
-from recommender.learning.model import State
+from recommender.learning.model import Arrays
 from recommender.learning.packing import nest, unnest
-from recommender.learning.suggesters.base import DenseSuggester
-from recommender.learning.suggesters.blocks import Corpus, Items
+from recommender.learning.suggesters.blocks import Items
 from recommender.learning.suggesters.matrices import row_sizes, scale_rows, sigmoid
-from recommender.learning.suggesters.neural.params import NeuralParams
 
 
 def bags(tags: csr_array) -> csr_array:
@@ -20,11 +17,11 @@ def bags(tags: csr_array) -> csr_array:
     return scale_rows(tags, np.maximum(row_sizes(tags), 1) ** -0.5)
 
 
-def gmf_logits(part: State, bag: csr_array) -> np.ndarray:
+def gmf_logits(part: Arrays, bag: csr_array) -> np.ndarray:
     return (bag @ part["from_tags"] + part["offset"]) @ part["tags"]
 
 
-def mlp_logits(part: State, bag: csr_array, autotags: csr_array) -> np.ndarray:
+def mlp_logits(part: Arrays, bag: csr_array, autotags: csr_array) -> np.ndarray:
     """The first layer is the sum of an item's share and a tag's, so neither is computed for each pair."""
     item_shares = bag @ part["from_tags"] + autotags @ part["from_autotags"] + part["offset"]
     tag_shares, highest = part["tags"], part["tags"].max(axis=1)
@@ -45,20 +42,14 @@ def mlp_logits(part: State, bag: csr_array, autotags: csr_array) -> np.ndarray:
 
 
 @dataclass
-class Neural(DenseSuggester):
+class TrainedNetwork:
     """Either part may be empty."""
 
-    gmf: State
-    mlp: State
+    gmf: Arrays
+    mlp: Arrays
     bias: np.ndarray
     tag_columns: np.ndarray  # those that the network knows; the other tags score zero
     autotag_columns: np.ndarray
-
-    @classmethod
-    def fit(cls, corpus: Corpus, params: NeuralParams, progress: Progress) -> Self:
-        from recommender.learning.suggesters.neural.training import train
-
-        return cls.load(train(corpus.items, params, progress).save())
 
     def score(self, items: Items) -> np.ndarray:
         bag = bags(_select(items.tags, self.tag_columns))
@@ -73,12 +64,12 @@ class Neural(DenseSuggester):
         scores[:, self.tag_columns] = sigmoid(logits)
         return scores
 
-    def save(self) -> State:
+    def save(self) -> Arrays:
         rest = {"bias": self.bias, "tag_columns": self.tag_columns, "autotag_columns": self.autotag_columns}
         return nest("gmf", self.gmf) | nest("mlp", self.mlp) | rest
 
     @classmethod
-    def load(cls, state: State) -> Self:
+    def load(cls, state: Arrays) -> Self:
         gmf, mlp = unnest("gmf", state), unnest("mlp", state)
         return cls(gmf, mlp, state["bias"], state["tag_columns"], state["autotag_columns"])
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 
-import numpy as np
 import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
 
@@ -14,10 +13,10 @@ from recommender.learning.suggesters.blocks import Items
 from recommender.learning.suggesters.neural.examples import Examples
 from recommender.learning.suggesters.neural.networks import FreeVectors, Network
 from recommender.learning.suggesters.neural.params import GMFParams, MLPParams, NeuMFParams, NeuralParams
-from recommender.learning.suggesters.neural.scoring import Neural
+from recommender.learning.suggesters.neural.scoring import TrainedNetwork
 
 
-def train(items: Items, params: NeuralParams, progress: Progress) -> Neural:
+def train(items: Items, params: NeuralParams, progress: Progress) -> TrainedNetwork:
     device = "cuda" if torch.cuda.is_available() else "cpu"
     progress.fact("device", device)
     examples = Examples(items, params)
@@ -39,8 +38,6 @@ def _part_of(params: NeuMFParams, part: type[NeuralParams]) -> NeuralParams:
 
 @contextmanager
 def _torch_settings(seed: int) -> Iterator[None]:
-    # Once glibc has freed a block this large, it keeps each step's gradients' memory for the next step.
-    np.empty(30 * 2**20, np.uint8)
     with torch.random.fork_rng(devices=[]):  # Every random number is drawn on the CPU.
         torch.default_generator.manual_seed(seed)
         # Adam's moments for rarely seen tags decay into denormal numbers, which a CPU is very slow with.

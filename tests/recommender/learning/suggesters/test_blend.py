@@ -7,10 +7,15 @@ import safetensors.numpy
 
 from core.progress import Progress
 from recommender.learning.suggesters.blend import Blend
-from recommender.learning.suggesters.blend.evidence import CANDIDATES, LINEAR, TAG_FEATURES, Evidence
+from recommender.learning.suggesters.blend.first_stage import (
+    CANDIDATES,
+    LINEAR,
+    TAG_FEATURES,
+    CandidateFeatures,
+)
 from recommender.learning.suggesters.blend.neighbours import NEIGHBOUR_FEATURES, NEIGHBOURS
 from recommender.learning.suggesters.blend.reranker import NUMPY, logits
-from recommender.learning.suggesters.blend.reranker_fit import fit_reranker
+from recommender.learning.suggesters.blend.training import fit_reranker
 from recommender.learning.suggesters.blocks import Corpus
 from recommender.learning.suggesters.ranking import best
 
@@ -98,7 +103,7 @@ def test_untagged_items_change_nothing(topics, train):
 
 
 def noise(count, rng):
-    return Evidence(
+    return CandidateFeatures(
         rng.random((count, TAG_FEATURES, 30), np.float32),
         rng.random((count, NEIGHBOUR_FEATURES, NEIGHBOURS), np.float32),
         rng.random((count, NEIGHBOURS, 30)) < 0.1,

@@ -4,11 +4,11 @@ from numpy.testing import assert_allclose
 from sklearn.metrics.pairwise import cosine_similarity
 
 from core.progress import Progress
-from recommender.learning.suggesters.blend import neighbours, network_fit
+from recommender.learning.suggesters.blend import neighbours, training
+from recommender.learning.suggesters.blend.arrays import inputs, query
+from recommender.learning.suggesters.blend.first_stage import Pairs
 from recommender.learning.suggesters.blend.neighbours import NEIGHBOUR_FEATURES, NEIGHBOURS, Neighbours
 from recommender.learning.suggesters.blend.network import Network
-from recommender.learning.suggesters.blend.pairs import Pairs
-from recommender.learning.suggesters.blend.tables import inputs, query
 from recommender.learning.suggesters.blend.words import Names, Vocabulary
 from recommender.learning.suggesters.blocks import Corpus
 
@@ -66,10 +66,10 @@ def test_pair_counts_survive_being_kept_in_a_byte(topics):
 
 
 def test_networks_with_different_vocabularies_average_into_one(topics, rng, monkeypatch):
-    monkeypatch.setattr(network_fit, "MOST_INPUTS", 40)
-    monkeypatch.setattr(network_fit, "MOST_TAGS", 20)
+    monkeypatch.setattr(training, "MOST_INPUTS", 40)
+    monkeypatch.setattr(training, "MOST_TAGS", 20)
     samples = [topics.items(*topics.draw(100, seed)) for seed in (0, 1)]
-    networks = [network_fit.fit_network(items, 8, 2, rng, Progress()) for items in samples]
+    networks = [training.fit_network(items, 8, 2, rng, Progress()) for items in samples]
     assert (networks[0].tag_rows != networks[1].tag_rows).any()
     asked = query(topics.queries(), 0), np.arange(49)
     expected = np.mean([network.logits(*asked) for network in networks], axis=0)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from recommender.learning.suggesters import linear_fit
+from recommender.learning.suggesters import linear
 from recommender.learning.suggesters.linear import Linear
 from recommender.learning.suggesters.ranking import best, strike_out
 
@@ -34,7 +34,7 @@ def test_finds_withheld_tags_whatever_the_size_of_the_head(topics, train, head, 
 
 @pytest.mark.parametrize("clue", ["tag", "autotag"])
 def test_a_tag_used_twice_is_suggested_from_outside_the_head(topics, train, clue, monkeypatch):
-    monkeypatch.setattr(linear_fit, "TAIL_BLOCK", 7)
+    monkeypatch.setattr(linear, "TAIL_BLOCK", 7)
     tags, autotags = topics.draw(240)
     tags = np.pad(tags, ((0, 0), (0, 1)))
     tags[:2], autotags[:2] = np.arange(50) >= 48, np.arange(25) == 24

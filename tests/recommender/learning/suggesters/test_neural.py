@@ -7,11 +7,9 @@ from numpy.testing import assert_allclose
 from pydantic import ValidationError
 
 from recommender.learning.suggesters.blocks import Items
-from recommender.learning.suggesters.gmf import GMF
-from recommender.learning.suggesters.mlp import MLP
-from recommender.learning.suggesters.neumf import NeuMF
+from recommender.learning.suggesters.neural import GMF, MLP, NeuMF
 from recommender.learning.suggesters.neural.examples import Examples
-from recommender.learning.suggesters.neural.networks import Dropout, Network
+from recommender.learning.suggesters.neural.networks import Network
 from recommender.learning.suggesters.neural.params import GMFParams, MLPParams, NeuMFParams
 from recommender.learning.suggesters.neural.training import Trainer
 
@@ -74,14 +72,6 @@ def test_a_batch_may_draw_one_tag_only(topics):
     examples = Examples(topics.corpus().items, params)
     batch = first_batch(examples, params)
     assert Network(examples, params)(replace(batch, tags=0 * batch.tags)).isfinite().all()
-
-
-def test_dropout_silences_its_share_anew_at_each_step():
-    torch.manual_seed(0)
-    dropout, units = Dropout(0.2), torch.ones(100, 100)
-    first, second = dropout(units), dropout(units)
-    assert first.mean() == pytest.approx(1, abs=0.02)
-    assert ((first == 0) & (second == 0)).float().mean() == pytest.approx(0.04, abs=0.01)
 
 
 def test_stops_early_and_keeps_the_best_epoch(topics, train, recorder):

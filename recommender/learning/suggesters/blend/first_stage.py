@@ -1,10 +1,11 @@
 """The first stage: picks an item's candidate tags, and gathers what each model knows about them."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
+from recommender.learning.suggesters.blend.arrays import ArrayFields, Query, inputs, places, query
 from recommender.learning.suggesters.blend.neighbours import (
     CLOSENESS,
     NEIGHBOUR_FEATURES,
@@ -12,22 +13,64 @@ from recommender.learning.suggesters.blend.neighbours import (
     Neighbours,
 )
 from recommender.learning.suggesters.blend.network import Network
-from recommender.learning.suggesters.blend.pairs import SHRINKAGE, Pairs
-from recommender.learning.suggesters.blend.tables import Query, query
 from recommender.learning.suggesters.blend.words import Names
 from recommender.learning.suggesters.blocks import Items
 from recommender.learning.suggesters.linear import Linear
+from recommender.learning.suggesters.matrices import column_sizes, most_used
+
+MOST_INPUTS, MOST_TAGS = 8000, 4000
+STEPS = 16  # A count is kept in one byte, as this many steps to a factor of e.
+COUNTS = np.expm1(np.arange(256, dtype=np.float32) / STEPS)
+SHRINKAGE = 2
+
+
+@dataclass
+class Pairs(ArrayFields):
+    """How often an input and a tag occur together, for the most used of both."""
+
+    rows: np.ndarray  # of each input in `codes`
+    columns: np.ndarray  # of each tag
+    codes: np.ndarray
+    uses: np.ndarray  # of each input, plus the shrinkage
+    shares: np.ndarray  # of the items that have each tag
+    head_starts: np.ndarray  # what each tag's rough score starts from, and a spare cell for padding
+
+    @classmethod
+    def fit(cls, items: Items) -> Self:
+        matrix = inputs(items)
+        rows, columns = most_used(matrix, MOST_INPUTS), most_used(items.tags, MOST_TAGS)
+        counts = (matrix[:, rows].T.tocsr() @ items.tags[:, columns]).tocoo()
+        codes = np.zeros((len(rows) + 1, len(columns) + 1), dtype=np.uint8)
+        codes[counts.row + 1, counts.col + 1] = np.minimum(np.log1p(counts.data) * STEPS + 0.5, 255)
+        tag_uses = column_sizes(items.tags)
+        # Tags that nothing carries come last. The slope settles ties, which rounding would otherwise do
+        # differently for an item alone and in a batch.
+        head_starts = np.linspace(1e-4, 0, len(tag_uses) + 1) - np.append(tag_uses == 0, 0)
+        return cls(
+            places(rows, matrix.shape[1]),
+            places(columns, items.tags.shape[1]),
+            codes,
+            (matrix.sum(axis=0) + SHRINKAGE).astype(np.float32),
+            ((tag_uses + 0.5) / (len(items) + 1)).astype(np.float32),
+            head_starts.astype(np.float32),
+        )
+
+    def counts(self, sources: np.ndarray, tags: np.ndarray) -> np.ndarray:
+        """Sources by tags; zero for the rare ones."""
+        cells = (self.rows.take(sources) * self.codes.shape[1])[:, None] + self.columns.take(tags)
+        return COUNTS.take(self.codes.take(cells))
+
 
 CANDIDATES = 64
 VOTE_WEIGHT, NAME_WEIGHT = 0.35, 0.03  # beside the linear score, in choosing candidates
 
-# Rows of `Evidence.about_tags`.
+# Rows of `CandidateFeatures.about_tags`.
 ROUGH, LINEAR, NETWORK, POPULARITY, RARITY = range(5)
 FROM_TAGS, FROM_CONTENT, MENTIONS, QUERY = slice(5, 8), slice(8, 11), slice(11, 14), slice(14, 17)
 TAG_FEATURES = 17
 
 
-class Evidence(NamedTuple):
+class CandidateFeatures(NamedTuple):
     """Each array has one entry an item."""
 
     about_tags: np.ndarray  # features by candidates
@@ -44,23 +87,23 @@ class FirstStage:
     pairs: Pairs
     names: Names
 
-    def gather(self, items: Items, start: int, scores: np.ndarray) -> Evidence:
+    def gather(self, items: Items, start: int, scores: np.ndarray) -> CandidateFeatures:
         """About the items from `start`, given their linear scores.
 
         Overwrites these with the rough scores by which the candidates were chosen.
         """
         count, width = len(scores), min(CANDIDATES, items.tags.shape[1])
-        evidence = Evidence(
+        evidence = CandidateFeatures(
             np.zeros((count, TAG_FEATURES, width), dtype=np.float32),
             np.zeros((count, NEIGHBOUR_FEATURES, NEIGHBOURS), dtype=np.float32),
             np.zeros((count, NEIGHBOURS, width), dtype=bool),
             np.zeros((count, width), dtype=np.intp),
         )
         for row, own in enumerate(zip(*evidence, strict=True)):
-            scores[row] = self._gather_one(query(items, start + row), scores[row], Evidence(*own))
+            scores[row] = self._gather_one(query(items, start + row), scores[row], CandidateFeatures(*own))
         return evidence
 
-    def _gather_one(self, item: Query, linear: np.ndarray, out: Evidence) -> np.ndarray:
+    def _gather_one(self, item: Query, linear: np.ndarray, out: CandidateFeatures) -> np.ndarray:
         held = item.columns[: item.tag_count]
         their_tags = self.neighbours.find(item, out.about_neighbours)
         rough = self._rough_scores(item, linear, their_tags, out.about_neighbours[CLOSENESS])

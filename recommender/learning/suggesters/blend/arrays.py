@@ -6,20 +6,20 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from recommender.learning.model import State
+from recommender.learning.model import Arrays
 from recommender.learning.suggesters.blocks import Items
 from recommender.learning.suggesters.matrices import entry_rows, rank_in_row
 
 
 @dataclass
-class Tables:
+class ArrayFields:
     """A part whose fields are all arrays, and so are its state."""
 
-    def save(self) -> State:
+    def save(self) -> Arrays:
         return {name: np.ascontiguousarray(array) for name, array in vars(self).items()}
 
     @classmethod
-    def load(cls, state: State) -> Self:
+    def load(cls, state: Arrays) -> Self:
         return cls(**state)
 
 
