@@ -14,7 +14,8 @@ import django
 import numpy as np
 
 from core.progress import Progress
-from recommender.learning.relevance.base import Answers, Features
+from recommender.learning.relevance.evidence import Answers
+from recommender.learning.relevance.features import Features
 from recommender.learning.relevance.genome import Genome, GenomeParams
 
 Order = Callable[[Genome, Answers], np.ndarray]

@@ -9,9 +9,10 @@ from catalog.models import Collection, ItemTag
 from core.arrays import positions, read_numbers
 from core.errors import NotReady
 from core.progress import Progress
-from recommender.learning.packing import unnest
+from recommender.learning.model import unnest
 from recommender.learning.registry import RELEVANCE_MODELS
-from recommender.learning.relevance.base import UNKNOWN, Prediction, RelevanceModel
+from recommender.learning.relevance.base import Prediction, RelevanceModel
+from recommender.learning.relevance.evidence import UNKNOWN
 from recommender.learning.relevance.navigator import Navigator
 from recommender.models import ModelVersion
 from recommender.versions.files import Trained

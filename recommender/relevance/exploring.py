@@ -8,7 +8,7 @@ import numpy as np
 
 from catalog.models import Collection, Item, Tag
 from core.errors import Missing, Refusal
-from recommender.learning.relevance.base import UNKNOWN
+from recommender.learning.relevance.evidence import UNKNOWN
 from recommender.learning.relevance.navigator import Wish
 from recommender.relevance.engine import RelevanceEngine
 from recommender.relevance.listings import best_rows, rounded

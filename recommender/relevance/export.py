@@ -6,7 +6,7 @@ import numpy as np
 
 from catalog.names import key_of
 from core.downloads import as_text
-from recommender.learning.relevance.base import UNKNOWN
+from recommender.learning.relevance.evidence import UNKNOWN
 from recommender.relevance.engine import RelevanceEngine
 from recommender.relevance.listings import PLACES
 

@@ -10,7 +10,8 @@ from django.db.models.functions import Coalesce
 from catalog.models import Collection, Tag
 from catalog.names import key_of
 from core.errors import Missing
-from recommender.learning.relevance.base import UNKNOWN, Prediction
+from recommender.learning.relevance.base import Prediction
+from recommender.learning.relevance.evidence import UNKNOWN
 from recommender.relevance.engine import KEYS_AT_ONCE, RelevanceEngine
 
 FAULTS_NAMED = 5

@@ -8,7 +8,7 @@ import numpy as np
 from catalog.models import Collection
 from core.arrays import positions
 from core.progress import Progress
-from recommender.learning.suggesters.ranking import best
+from recommender.learning.suggesters.base import best
 from recommender.versions.files import Trained
 from survey.models import Study
 from survey.priorities import replace_priorities

@@ -14,16 +14,10 @@ from catalog.models import Collection, ItemAutotag, ItemTag, Review, StarRating
 from core.arrays import fingerprint_of, positions, read_numbers, sparse_matrix
 from core.errors import TooLarge
 from core.progress import Progress
-from recommender.learning.model import Arrays
-from recommender.learning.packing import nest
-from recommender.learning.relevance.base import (
-    UNKNOWN,
-    Answers,
-    Evidence,
-    Features,
-    RelevanceModel,
-    compute_features,
-)
+from recommender.learning.model import Arrays, nest
+from recommender.learning.relevance.base import RelevanceModel
+from recommender.learning.relevance.evidence import UNKNOWN, Answers, Evidence
+from recommender.learning.relevance.features import Features, compute_features
 from recommender.learning.relevance.navigator import fit_navigator
 from recommender.learning.suggesters.matrices import row_sizes
 from recommender.relevance.cache import StorageCache

@@ -3,17 +3,16 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate, chain
 
 import numpy as np
 from django.db.models import QuerySet
-from scipy.sparse import csr_array
 
 from catalog.models import Collection, ItemAutotag
 from catalog.names import key_of
 from core.arrays import read_numbers, sparse_matrix
 from recommender.learning.model import Arrays, Params
 from recommender.learning.suggesters.blocks import Rows
+from recommender.learning.suggesters.matrices import matrix_of
 
 
 @dataclass(frozen=True)
@@ -106,10 +105,3 @@ def terms_among(terms: QuerySet, used_ids: np.ndarray) -> tuple[np.ndarray, list
     names = dict(terms.values_list("pk", "name"))
     ids = np.intersect1d(list(names), used_ids).astype(np.int64)
     return ids, [names[pk] for pk in ids.tolist()]
-
-
-def matrix_of(rows: Sequence[dict[int, float]], width: int) -> csr_array:
-    values = np.array([*chain.from_iterable(row.values() for row in rows)], np.float32)
-    columns = np.array([*chain.from_iterable(rows)], np.int32)
-    starts = np.array([*accumulate(map(len, rows), initial=0)], np.int32)
-    return csr_array((values, columns, starts), shape=(len(rows), width))

@@ -12,8 +12,9 @@ from catalog.models import Collection
 from catalog.names import key_of
 from recommender.learning.registry import SUGGESTERS
 from recommender.learning.suggesters.blocks import Items
+from recommender.learning.suggesters.matrices import matrix_of
 from recommender.models import ModelVersion
-from recommender.suggestions.blocks import BLOCKS, Subject, matrix_of
+from recommender.suggestions.blocks import BLOCKS, Subject
 from recommender.versions.files import Trained
 from recommender.versions.live import LiveModels
 from recommender.versions.tag_columns import TagColumns

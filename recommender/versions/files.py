@@ -11,8 +11,7 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
 from core.errors import NotReady
-from recommender.learning.model import Arrays
-from recommender.learning.packing import nest, unnest
+from recommender.learning.model import Arrays, nest, unnest
 from recommender.learning.registry import MODELS
 from recommender.models import ModelVersion
 

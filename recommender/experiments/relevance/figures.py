@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from recommender.learning.evaluation.calibration import FEWEST_IN_A_BIN, reliability
 from recommender.learning.evaluation.rating import (
     BY_ANSWER,
     SHUFFLED,
@@ -14,7 +13,12 @@ from recommender.learning.evaluation.rating import (
     leak_tests,
     leaks,
 )
-from recommender.learning.evaluation.significance import mean_interval, paired_test
+from recommender.learning.evaluation.statistics import (
+    FEWEST_IN_A_BIN,
+    mean_interval,
+    paired_test,
+    reliability,
+)
 from survey.models import SCALE, TagKind
 
 GIVEN_RATER = ", given the rater"

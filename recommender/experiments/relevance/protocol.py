@@ -22,9 +22,9 @@ from recommender.learning.evaluation.rating import (
     Guesses,
     guess,
 )
-from recommender.learning.model import Arrays, NotEnoughData, Params
-from recommender.learning.packing import nest, pack_json, unnest, unpack_json
-from recommender.learning.relevance.base import Answers, Features
+from recommender.learning.model import Arrays, NotEnoughData, Params, nest, pack_json, unnest, unpack_json
+from recommender.learning.relevance.evidence import Answers
+from recommender.learning.relevance.features import Features
 from recommender.relevance.snapshot import RelevanceSnapshot
 from recommender.training import full_params
 from runs.jobs import Child

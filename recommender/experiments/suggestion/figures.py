@@ -6,10 +6,13 @@ import numpy as np
 
 from recommender.experiments.document import Example, Suggested
 from recommender.experiments.options import RANDOM
-from recommender.learning.evaluation.calibration import calibration_error, reliability
-from recommender.learning.evaluation.metrics import Ranking, rare_tags
-from recommender.learning.evaluation.significance import bootstrap_ratios, paired_test
-from recommender.learning.evaluation.suggesting import DEPTH, PERCENTS, Holdout
+from recommender.learning.evaluation.statistics import (
+    bootstrap_ratios,
+    calibration_error,
+    paired_test,
+    reliability,
+)
+from recommender.learning.evaluation.suggesting import DEPTH, PERCENTS, Holdout, Ranking, rare_tags
 
 LIST = 10  # how many suggestions a figure is about, unless its name says otherwise
 THRESHOLDS = (0.05, 0.1, 0.2, 0.3, 0.5, 0.7)

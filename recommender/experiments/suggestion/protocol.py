@@ -23,12 +23,10 @@ from recommender.experiments.protocol import Protocol, reserved_among
 from recommender.experiments.suggestion import layout
 from recommender.experiments.suggestion.figures import EXAMPLES, examples, measure
 from recommender.families import SUGGESTION, entry_of
-from recommender.learning.evaluation.metrics import Ranking
 from recommender.learning.evaluation.preprocessing import preprocess
 from recommender.learning.evaluation.splits import at_most, deal_folds
-from recommender.learning.evaluation.suggesting import PERCENTS, Holdout, Random, is_testable
-from recommender.learning.model import Arrays, NotEnoughData, Params
-from recommender.learning.packing import pack_json, unpack_json
+from recommender.learning.evaluation.suggesting import PERCENTS, Holdout, Random, Ranking, is_testable
+from recommender.learning.model import Arrays, NotEnoughData, Params, pack_json, unpack_json
 from recommender.learning.suggesters.blocks import Corpus
 from recommender.suggestions.snapshot import SuggestionSnapshot
 from recommender.training import full_params

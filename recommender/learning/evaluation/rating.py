@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from recommender.learning.evaluation.significance import Difference, paired_test
 from recommender.learning.evaluation.splits import deal_folds
+from recommender.learning.evaluation.statistics import Difference, paired_test
 from recommender.learning.model import Arrays, NotEnoughData
 from recommender.learning.relevance.evidence import NOT_SURE, Answers
 

@@ -4,7 +4,9 @@ import numpy as np
 
 from core.progress import Progress
 from recommender.learning.model import Arrays
-from recommender.learning.relevance.base import Answers, Features, Prediction, RelevanceModel, RelevanceParams
+from recommender.learning.relevance.base import Prediction, RelevanceModel, RelevanceParams
+from recommender.learning.relevance.evidence import Answers
+from recommender.learning.relevance.features import Features
 from recommender.learning.relevance.tables import PairTable
 
 

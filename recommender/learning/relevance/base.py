@@ -17,10 +17,9 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from core.progress import Progress
-from recommender.learning.model import Arrays, Model, NotEnoughData, Params
-from recommender.learning.packing import nest, unnest
-from recommender.learning.relevance.evidence import NOT_SURE, UNKNOWN, Answers, Evidence
-from recommender.learning.relevance.features import Features, Needs, compute_features
+from recommender.learning.model import Arrays, Model, NotEnoughData, Params, nest, unnest
+from recommender.learning.relevance.evidence import Answers
+from recommender.learning.relevance.features import Features, Needs
 from recommender.learning.relevance.tables import (
     PairTable,
     pack_tables,
@@ -28,21 +27,6 @@ from recommender.learning.relevance.tables import (
     values_at,
     values_on_grid,
 )
-
-__all__ = [
-    "MIN_ANSWERS",
-    "NOT_SURE",
-    "UNKNOWN",
-    "Answers",
-    "Evidence",
-    "Features",
-    "Needs",
-    "PairTable",
-    "Prediction",
-    "RelevanceModel",
-    "RelevanceParams",
-    "compute_features",
-]
 
 MIN_ANSWERS = 20
 PAIRS_AT_ONCE = 65_536

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from recommender.learning.model import Arrays
-from recommender.learning.packing import pack_sparse, unpack_sparse
+from recommender.learning.model import Arrays, pack_sparse, unpack_sparse
 from recommender.learning.relevance.vectors import unit_rows
-from recommender.learning.suggesters.ranking import best
+from recommender.learning.suggesters.base import best
 
 TRAITS = 100  # kept for each item
 ROWS_AT_ONCE = 1024

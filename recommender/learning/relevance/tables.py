@@ -7,8 +7,7 @@ from typing import TypeAlias
 import numpy as np
 from scipy.sparse import csr_array, eye_array, issparse
 
-from recommender.learning.model import Arrays
-from recommender.learning.packing import pack_json, pack_sparse, unpack_json, unpack_sparse
+from recommender.learning.model import Arrays, pack_json, pack_sparse, unpack_json, unpack_sparse
 
 Factor: TypeAlias = np.ndarray | csr_array
 PAIRS_AT_ONCE = 8192

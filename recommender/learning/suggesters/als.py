@@ -8,7 +8,7 @@ from pydantic import Field
 from scipy.sparse import csr_array, csr_matrix
 
 from core.progress import Progress
-from recommender.learning.model import Arrays, Params, Search
+from recommender.learning.model import Params, Search
 from recommender.learning.suggesters.base import DenseSuggester
 from recommender.learning.suggesters.blocks import Corpus, Items
 from recommender.learning.suggesters.matrices import row_sizes
@@ -66,13 +66,6 @@ class ALS(DenseSuggester):
         if size <= factors:
             return (own.mT @ np.linalg.solve(extra * own @ own.mT + np.eye(size), confidences))[..., 0]
         return np.linalg.solve(extra * own.mT @ own + np.eye(factors), own.mT @ confidences)[..., 0]
-
-    def save(self) -> Arrays:
-        return {"vectors": self.vectors, "confidence": np.array([self.confidence]), "shares": self.shares}
-
-    @classmethod
-    def load(cls, state: Arrays) -> Self:
-        return cls(state["vectors"], state["confidence"].item(), state["shares"])
 
 
 def whiten(factors: np.ndarray, regularisation: float) -> np.ndarray:

@@ -8,8 +8,7 @@ from pydantic import Field
 from scipy.sparse import csr_array
 
 from core.progress import Progress
-from recommender.learning.model import Arrays, NotEnoughData, Params, Search
-from recommender.learning.packing import pack_sparse, unpack_sparse
+from recommender.learning.model import NotEnoughData, Params, Search
 from recommender.learning.suggesters.base import DenseSuggester
 from recommender.learning.suggesters.blocks import Corpus, Items
 from recommender.learning.suggesters.matrices import add_product, column_sizes, entry_rows, row_sizes, sigmoid
@@ -71,11 +70,3 @@ class Bayes(DenseSuggester):
         log_odds = mass * self.by_tag + shift + self.prior
         add_product(log_odds, autotags, self.by_pair)
         return sigmoid(log_odds)
-
-    def save(self) -> Arrays:
-        dense = {"prior": self.prior, "by_autotag": self.by_autotag, "by_tag": self.by_tag}
-        return dense | pack_sparse("by_pair", self.by_pair)
-
-    @classmethod
-    def load(cls, state: Arrays) -> Self:
-        return cls(state["prior"], state["by_autotag"], state["by_tag"], unpack_sparse("by_pair", state))

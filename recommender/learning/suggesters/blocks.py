@@ -7,8 +7,15 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from recommender.learning.model import Arrays
-from recommender.learning.packing import nest, pack_json, pack_sparse, unnest, unpack_json, unpack_sparse
+from recommender.learning.model import (
+    Arrays,
+    nest,
+    pack_json,
+    pack_sparse,
+    unnest,
+    unpack_json,
+    unpack_sparse,
+)
 
 # One row an item. A sparse block is float32, with no duplicate entries.
 Rows: TypeAlias = csr_array | np.ndarray | list[str]

@@ -7,8 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from core.progress import Progress
-from recommender.learning.model import Arrays, Search
-from recommender.learning.packing import nest, unnest
+from recommender.learning.model import Search
 from recommender.learning.suggesters.als import ALS, ALSParams
 from recommender.learning.suggesters.base import DenseSuggester
 from recommender.learning.suggesters.bayes import Bayes, BayesParams, has_autotags_to_learn_from
@@ -47,14 +46,3 @@ class Hybrid(DenseSuggester):
         scores = self.scale * self.bayes.score(items)
         has_tags = row_sizes(items.tags)[:, None] > 0
         return np.maximum(scores, self.als.score(items), out=scores, where=has_tags)
-
-    def save(self) -> Arrays:
-        bayes = nest("bayes", self.bayes.save()) if self.bayes else {}
-        return {**nest("als", self.als.save()), **bayes, "scale": np.array([self.scale])}
-
-    @classmethod
-    def load(cls, state: Arrays) -> Self:
-        bayes = unnest("bayes", state)
-        return cls(
-            ALS.load(unnest("als", state)), Bayes.load(bayes) if bayes else None, state["scale"].item()
-        )

@@ -4,15 +4,18 @@ They come from a ridge regression from kept tags and autotags to withheld tags, 
 """
 
 from dataclasses import dataclass
-from typing import Annotated, Self
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 from scipy.sparse import csr_array, hstack, vstack
 
 from core.progress import Progress
-from recommender.learning.model import Arrays, Params, Search
-from recommender.learning.packing import nest, pack_sparse, unnest, unpack_sparse
+from recommender.learning.model import (
+    Params,
+    Search,
+    Storable,
+)
 from recommender.learning.suggesters.base import DenseSuggester
 from recommender.learning.suggesters.blocks import Corpus, Items
 from recommender.learning.suggesters.matrices import (
@@ -48,7 +51,7 @@ class LinearParams(Params):
 
 
 @dataclass
-class Weights:
+class Weights(Storable):
     """From one kind of input to tags: dense between the most used of both, sparse elsewhere."""
 
     dense: np.ndarray  # a row of zeros, then head inputs, by head tags
@@ -60,13 +63,6 @@ class Weights:
             return inputs.data[None] @ self.dense[self.dense_rows[tagged[0]][inputs.indices]]
         rows = self.dense_rows[tagged.repeat(row_sizes(inputs)), inputs.indices]
         return csr_array((inputs.data, rows, inputs.indptr), (inputs.shape[0], len(self.dense))) @ self.dense
-
-    def save(self) -> Arrays:
-        return {"dense": self.dense, "dense_rows": self.dense_rows, **pack_sparse("sparse", self.sparse)}
-
-    @classmethod
-    def load(cls, state: Arrays) -> Self:
-        return cls(state["dense"], state["dense_rows"], unpack_sparse("sparse", state))
 
 
 @dataclass
@@ -101,27 +97,6 @@ class Linear(DenseSuggester):
         add_product(scores, items["autotags"], self.from_autotags.sparse)
         scores[sizes + row_sizes(items["autotags"]) == 0] = self.shares
         return scores
-
-    def save(self) -> Arrays:
-        return {
-            **nest("from_tags", self.from_tags.save()),
-            **nest("from_autotags", self.from_autotags.save()),
-            "head": self.head,
-            "intercepts": self.intercepts,
-            "usual_size": np.array([self.usual_size]),
-            "shares": self.shares,
-        }
-
-    @classmethod
-    def load(cls, state: Arrays) -> Self:
-        return cls(
-            Weights.load(unnest("from_tags", state)),
-            Weights.load(unnest("from_autotags", state)),
-            state["head"],
-            state["intercepts"],
-            state["usual_size"].item(),
-            state["shares"],
-        )
 
 
 AUTOTAG_KEEP = 0.8

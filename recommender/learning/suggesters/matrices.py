@@ -1,7 +1,17 @@
 """Sparse matrix steps that several suggesters share."""
 
+from collections.abc import Sequence
+from itertools import accumulate, chain
+
 import numpy as np
 from scipy.sparse import csr_array
+
+
+def matrix_of(rows: Sequence[dict[int, float]], width: int) -> csr_array:
+    values = np.array([*chain.from_iterable(row.values() for row in rows)], np.float32)
+    columns = np.array([*chain.from_iterable(rows)], np.int32)
+    starts = np.array([*accumulate(map(len, rows), initial=0)], np.int32)
+    return csr_array((values, columns, starts), shape=(len(rows), width))
 
 
 def row_sizes(matrix: csr_array) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from core.progress import Progress
-from recommender.learning.model import Arrays, Params
+from recommender.learning.model import Params
 from recommender.learning.suggesters.base import DenseSuggester
 from recommender.learning.suggesters.blocks import Corpus, Items
 from recommender.learning.suggesters.matrices import column_sizes, row_sizes
@@ -29,10 +29,3 @@ class Popular(DenseSuggester):
 
     def score(self, items: Items) -> np.ndarray:
         return self.shares[None].repeat(len(items), axis=0)
-
-    def save(self) -> Arrays:
-        return {"shares": self.shares}
-
-    @classmethod
-    def load(cls, state: Arrays) -> Self:
-        return cls(state["shares"])

@@ -11,7 +11,7 @@ import pytest
 from safetensors.numpy import load_file
 from scipy.sparse import csr_array
 
-from recommender.learning.packing import unnest
+from recommender.learning.model import unnest
 from recommender.learning.registry import MODELS
 from recommender.learning.suggesters.base import Suggester
 from recommender.learning.suggesters.blocks import Items

@@ -9,8 +9,7 @@ import numpy as np
 from scipy.sparse import eye_array
 
 from core.progress import Progress
-from recommender.learning.model import Arrays, NotEnoughData
-from recommender.learning.packing import nest, pack_json, unnest, unpack_json
+from recommender.learning.model import Arrays, NotEnoughData, nest, pack_json, unnest, unpack_json
 from recommender.learning.relevance.evidence import Evidence
 from recommender.learning.relevance.features.encoder import Cache, embed
 from recommender.learning.relevance.features.extended import extended_features, texts_to_encode

@@ -61,7 +61,7 @@ def _load(name: str) -> Any:
     from sentence_transformers import SentenceTransformer
     from transformers.utils.logging import disable_progress_bar
 
-    from recommender.learning.precision import use_bfloat16
+    from recommender.learning.processor import use_bfloat16
 
     disable_progress_bar()  # the run has its own
     try:

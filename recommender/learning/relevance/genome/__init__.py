@@ -10,20 +10,13 @@ from functools import cached_property
 import numpy as np
 
 from core.progress import Progress
-from recommender.learning.model import Arrays
-from recommender.learning.packing import nest, unnest
-from recommender.learning.relevance.base import (
-    NOT_SURE,
-    UNKNOWN,
-    Answers,
-    Features,
-    Prediction,
-    RelevanceModel,
-)
-from recommender.learning.relevance.genome.likeness import item_factors, tag_factors
+from recommender.learning.model import Arrays, nest, unnest
+from recommender.learning.relevance.base import Prediction, RelevanceModel
+from recommender.learning.relevance.evidence import NOT_SURE, UNKNOWN, Answers
+from recommender.learning.relevance.features import Features
 from recommender.learning.relevance.genome.network import distribution, train_networks
 from recommender.learning.relevance.genome.params import GenomeParams
-from recommender.learning.relevance.genome.process import PARTS, Process
+from recommender.learning.relevance.genome.process import PARTS, Process, item_factors, tag_factors
 from recommender.learning.relevance.genome.tallies import Tallies, answer_counts, rater_tallies
 from recommender.learning.relevance.tables import PairTable, pack_tables, unpack_tables, values_at
 from recommender.learning.relevance.vectors import softened, standardiser

@@ -6,8 +6,8 @@ import numpy as np
 
 from core.progress import Progress
 from recommender.learning.model import Arrays
+from recommender.learning.processor import one_thread
 from recommender.learning.relevance.genome.params import GenomeParams
-from recommender.learning.threads import one_thread
 
 BATCH, LEAST_BATCHES = 256, 12
 USUAL_STEPS = 500

@@ -9,9 +9,9 @@ from pydantic import Field
 from scipy.sparse import csr_array
 
 from core.progress import Progress
-from recommender.learning.model import Arrays, Params, Search
-from recommender.learning.packing import nest, unnest
-from recommender.learning.suggesters.base import DenseSuggester
+from recommender.learning.model import Arrays, Params, Search, nest
+from recommender.learning.processor import side_by_side
+from recommender.learning.suggesters.base import DenseSuggester, batch_size
 from recommender.learning.suggesters.blend.first_stage import (
     ROUGH,
     SHRINKAGE,
@@ -26,8 +26,6 @@ from recommender.learning.suggesters.blend.words import Names, Vocabulary
 from recommender.learning.suggesters.blocks import Corpus, Items
 from recommender.learning.suggesters.linear import Linear, LinearParams
 from recommender.learning.suggesters.matrices import entry_rows, keep_entries, rank_in_row, row_sizes, sigmoid
-from recommender.learning.suggesters.ranking import batch_size
-from recommender.learning.threads import side_by_side
 
 AT_ONCE = 32  # items in the reranker, whose layers then stay in the processor's cache
 FALL_OFF = 30  # How fast scores fall below the weakest candidate's, by rough score.
@@ -112,17 +110,12 @@ class Blend(DenseSuggester):
         scores[np.arange(len(scores))[:, None], candidates] = chances
 
     def save(self) -> Arrays:
-        state = nest("vocabulary", self.vocabulary.save()) | nest("reranker", self.reranker)
-        for name, part in vars(self.stage).items():
-            state |= nest(name, part.save())
-        return state
+        """The first stage's parts are stored beside the others."""
+        return {name.removeprefix("stage."): array for name, array in super().save().items()}
 
     @classmethod
     def load(cls, state: Arrays) -> Self:
-        parts = {name: kind.load(unnest(name, state)) for name, kind in FirstStage.__annotations__.items()}
-        return cls(
-            Vocabulary.load(unnest("vocabulary", state)), FirstStage(**parts), unnest("reranker", state)
-        )
+        return super().load(state | nest("stage", state))
 
 
 def _folds(count: int, params: BlendParams, rng: np.random.Generator) -> list[tuple[np.ndarray, np.ndarray]]:

@@ -1,26 +1,12 @@
 """Plain arrays in place of sparse matrices: for one item, a gather costs far less than SciPy's checks."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from recommender.learning.model import Arrays
 from recommender.learning.suggesters.blocks import Items
 from recommender.learning.suggesters.matrices import entry_rows, rank_in_row
-
-
-@dataclass
-class ArrayFields:
-    """A part whose fields are all arrays, and so are its state."""
-
-    def save(self) -> Arrays:
-        return {name: np.ascontiguousarray(array) for name, array in vars(self).items()}
-
-    @classmethod
-    def load(cls, state: Arrays) -> Self:
-        return cls(**state)
 
 
 @dataclass(slots=True)

@@ -5,7 +5,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from recommender.learning.suggesters.blend.arrays import ArrayFields, Query, inputs, places, query
+from recommender.learning.model import Storable
+from recommender.learning.suggesters.blend.arrays import Query, inputs, places, query
 from recommender.learning.suggesters.blend.neighbours import (
     CLOSENESS,
     NEIGHBOUR_FEATURES,
@@ -25,7 +26,7 @@ SHRINKAGE = 2
 
 
 @dataclass
-class Pairs(ArrayFields):
+class Pairs(Storable):
     """How often an input and a tag occur together, for the most used of both."""
 
     rows: np.ndarray  # of each input in `codes`
@@ -80,7 +81,7 @@ class CandidateFeatures(NamedTuple):
 
 
 @dataclass
-class FirstStage:
+class FirstStage(Storable):
     linear: Linear
     network: Network
     neighbours: Neighbours

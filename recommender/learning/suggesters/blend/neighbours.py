@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from recommender.learning.suggesters.blend.arrays import ArrayFields, Query, inputs, padded
+from recommender.learning.model import Storable
+from recommender.learning.suggesters.blend.arrays import Query, inputs, padded
 from recommender.learning.suggesters.blocks import Items
 from recommender.learning.suggesters.matrices import (
     column_sizes,
@@ -33,7 +34,7 @@ NEIGHBOUR_FEATURES = 10
 
 
 @dataclass
-class Neighbours(ArrayFields):
+class Neighbours(Storable):
     idf: np.ndarray
     places: np.ndarray  # of each input: where its holders end, how many they are, its row in `dense` or -1
     holders: np.ndarray  # the items that have each rare input

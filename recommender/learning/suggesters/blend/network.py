@@ -6,13 +6,14 @@ from typing import Self
 
 import numpy as np
 
-from recommender.learning.suggesters.blend.arrays import ArrayFields, Query
+from recommender.learning.model import Storable
+from recommender.learning.suggesters.blend.arrays import Query
 
 POOLING = -0.15  # The sum is scaled by this power of the inputs' squared length.
 
 
 @dataclass
-class Network(ArrayFields):
+class Network(Storable):
     input_rows: np.ndarray  # in `embeddings`; rare inputs share the first
     embeddings: np.ndarray
     bias: np.ndarray

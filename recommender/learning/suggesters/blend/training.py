@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from core.progress import Progress
 from recommender.learning.model import Arrays
-from recommender.learning.precision import use_bfloat16
+from recommender.learning.processor import one_thread, use_bfloat16
 from recommender.learning.suggesters.blend.arrays import inputs, places
 from recommender.learning.suggesters.blend.first_stage import LINEAR, TAG_FEATURES, CandidateFeatures
 from recommender.learning.suggesters.blend.neighbours import NEIGHBOUR_FEATURES
@@ -20,7 +20,6 @@ from recommender.learning.suggesters.blend.network import POOLING, Network
 from recommender.learning.suggesters.blend.reranker import NUMPY, expand, logits
 from recommender.learning.suggesters.blocks import Items
 from recommender.learning.suggesters.matrices import column_sizes, entry_rows, most_used
-from recommender.learning.threads import one_thread
 
 WARM_UP = 0.05
 

@@ -4,17 +4,23 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array, hstack, vstack
 
 from core.progress import Progress
-from recommender.learning.model import Arrays
-from recommender.learning.packing import pack_json, unpack_json
-from recommender.learning.suggesters.blend.arrays import ArrayFields, Query, padded
+from recommender.learning.model import Storable
+from recommender.learning.suggesters.blend.arrays import Query, padded
 from recommender.learning.suggesters.blocks import Corpus, Items
-from recommender.learning.suggesters.matrices import column_sizes, keep_entries, rank_in_row, scale_rows
+from recommender.learning.suggesters.matrices import (
+    column_sizes,
+    keep_entries,
+    matrix_of,
+    rank_in_row,
+    scale_rows,
+)
 
 WORD = re.compile(r"[^\W_]+")
 TEXT_LENGTH = 1500  # characters that are read
@@ -39,21 +45,20 @@ def _text_words(text: str) -> dict[str, float]:
 
 
 def _matrix(rows: Iterable[Mapping[str, float]], columns: Mapping[str, int]) -> csr_array:
-    indices, values, ends = [], [], [0]
-    for row in rows:
-        known = [word for word in row if word in columns]
-        indices += [columns[word] for word in known]
-        values += [row[word] for word in known]
-        ends.append(len(indices))
-    parts = np.array(values, np.float32), np.array(indices, np.int32), np.array(ends, np.int32)
-    return csr_array(parts, shape=(len(ends) - 1, len(columns)))
+    return matrix_of(
+        [{columns[word]: row[word] for word in row if word in columns} for row in rows], len(columns)
+    )
 
 
-class Vocabulary:
+@dataclass
+class Vocabulary(Storable):
     """The words that count in a text: the fairly common ones, and those in tags' names."""
 
-    def __init__(self, words: Sequence[str]) -> None:
-        self.columns = {word: column for column, word in enumerate(words)}
+    words: list[str]
+
+    @cached_property
+    def columns(self) -> dict[str, int]:
+        return {word: column for column, word in enumerate(self.words)}
 
     @classmethod
     def fit(cls, texts: Sequence[str], tag_names: Sequence[str]) -> Self:
@@ -77,16 +82,9 @@ class Vocabulary:
         words = blocks[0] if len(blocks) == 1 else vstack(blocks, format="csr")
         return Items(items.tags, autotags=hstack([items["autotags"], words], format="csr"))
 
-    def save(self) -> Arrays:
-        return {"words": pack_json(list(self.columns))}
-
-    @classmethod
-    def load(cls, state: Arrays) -> Self:
-        return cls(unpack_json(state["words"]))
-
 
 @dataclass
-class Names(ArrayFields):
+class Names(Storable):
     """Needs no example of a tag, so it is most of what is known about a rare one."""
 
     input_words: np.ndarray  # for each input, its words' cells in a table of words by sources

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
+from recommender.learning.suggesters.base import best, strike_out
 from recommender.learning.suggesters.blocks import Items
 from recommender.learning.suggesters.matrices import (
     entry_rows,
@@ -16,7 +17,6 @@ from recommender.learning.suggesters.matrices import (
 )
 from recommender.learning.suggesters.neural.params import NeuralParams
 from recommender.learning.suggesters.neural.scoring import TrainedNetwork, bags
-from recommender.learning.suggesters.ranking import best, strike_out
 
 VALIDATION_ITEMS = 500
 # Tags in one epoch at most, so that a huge collection trains in minutes too.

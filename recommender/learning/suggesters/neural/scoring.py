@@ -1,13 +1,11 @@
 """A trained network as plain arrays, which score on any CPU without PyTorch."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from recommender.learning.model import Arrays
-from recommender.learning.packing import nest, unnest
+from recommender.learning.model import Arrays, Storable, unnest
 from recommender.learning.suggesters.blocks import Items
 from recommender.learning.suggesters.matrices import row_sizes, scale_rows, sigmoid
 
@@ -42,7 +40,7 @@ def mlp_logits(part: Arrays, bag: csr_array, autotags: csr_array) -> np.ndarray:
 
 
 @dataclass
-class TrainedNetwork:
+class TrainedNetwork(Storable):
     """Either part may be empty."""
 
     gmf: Arrays
@@ -63,15 +61,6 @@ class TrainedNetwork:
         scores = np.zeros(items.tags.shape, dtype=np.float32)
         scores[:, self.tag_columns] = sigmoid(logits)
         return scores
-
-    def save(self) -> Arrays:
-        rest = {"bias": self.bias, "tag_columns": self.tag_columns, "autotag_columns": self.autotag_columns}
-        return nest("gmf", self.gmf) | nest("mlp", self.mlp) | rest
-
-    @classmethod
-    def load(cls, state: Arrays) -> Self:
-        gmf, mlp = unnest("gmf", state), unnest("mlp", state)
-        return cls(gmf, mlp, state["bias"], state["tag_columns"], state["autotag_columns"])
 
 
 def _select(matrix: csr_array, columns: np.ndarray) -> csr_array:

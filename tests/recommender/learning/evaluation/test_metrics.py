@@ -4,8 +4,8 @@ from scipy.sparse import csr_array
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import ndcg_score
 
-from recommender.learning.evaluation.calibration import calibration_error, reliability
-from recommender.learning.evaluation.metrics import Ranking, rare_tags
+from recommender.learning.evaluation.statistics import calibration_error, reliability
+from recommender.learning.evaluation.suggesting import Ranking, rare_tags
 
 
 @pytest.fixture

@@ -7,7 +7,8 @@ import pytest
 from scipy.sparse import csr_array
 
 from core.progress import Progress
-from recommender.learning.relevance.base import Answers, Evidence, compute_features
+from recommender.learning.relevance.evidence import Answers, Evidence
+from recommender.learning.relevance.features import compute_features
 from recommender.learning.relevance.genome import GenomeParams
 
 THEMES = ["space", "romance", "horror", "cowboy"]

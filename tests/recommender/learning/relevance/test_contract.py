@@ -12,7 +12,9 @@ from scipy.sparse import csr_array
 from core.progress import Progress
 from recommender.learning.model import NotEnoughData
 from recommender.learning.registry import RELEVANCE_MODELS
-from recommender.learning.relevance.base import MIN_ANSWERS, UNKNOWN, Evidence, Features, compute_features
+from recommender.learning.relevance.base import MIN_ANSWERS
+from recommender.learning.relevance.evidence import UNKNOWN, Evidence
+from recommender.learning.relevance.features import Features, compute_features
 from recommender.versions.files import to_bytes
 from tests.docs import blocks
 

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from core.progress import Progress
 from recommender.learning.model import NotEnoughData
 from recommender.learning.registry import SUGGESTERS
-from recommender.learning.suggesters import ranking
+from recommender.learning.suggesters import base
 from recommender.learning.suggesters.blocks import Corpus, Items
 from recommender.learning.suggesters.popular import Popular
 from recommender.versions.files import to_bytes
@@ -64,7 +64,7 @@ def test_needs_only_the_blocks_that_it_names(model, fit, topics):
 
 
 def test_leaves_out_what_it_is_told_to_however_long_the_batch(model, topics, monkeypatch):
-    monkeypatch.setattr(ranking, "BATCH_CELLS", 1)
+    monkeypatch.setattr(base, "BATCH_CELLS", 1)
     items, rejected = topics.queries(40), topics.items(*topics.draw(40, seed=9)).tags
     scores = checked_scores(model, items)
     scores[:, :6] = scores[rejected.toarray() > 0] = -np.inf

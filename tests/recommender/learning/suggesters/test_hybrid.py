@@ -2,9 +2,9 @@ import numpy as np
 from numpy.testing import assert_array_equal
 
 from recommender.learning.suggesters.als import ALS
+from recommender.learning.suggesters.base import best
 from recommender.learning.suggesters.bayes import Bayes
 from recommender.learning.suggesters.hybrid import Hybrid
-from recommender.learning.suggesters.ranking import best
 
 
 def test_ranks_as_the_merge_of_the_two_top_lists(topics, train):

@@ -5,8 +5,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from recommender.learning.suggesters import linear
+from recommender.learning.suggesters.base import best, strike_out
 from recommender.learning.suggesters.linear import Linear
-from recommender.learning.suggesters.ranking import best, strike_out
 
 
 def test_the_closed_form_equals_regression_over_every_way_to_withhold(topics, train):

@@ -9,9 +9,8 @@ from pydantic import ValidationError
 from recommender.learning.suggesters.blocks import Items
 from recommender.learning.suggesters.neural import GMF, MLP, NeuMF
 from recommender.learning.suggesters.neural.examples import Examples
-from recommender.learning.suggesters.neural.networks import Network
 from recommender.learning.suggesters.neural.params import GMFParams, MLPParams, NeuMFParams
-from recommender.learning.suggesters.neural.training import Trainer
+from recommender.learning.suggesters.neural.training import Network, Trainer
 
 
 def first_batch(examples, params):

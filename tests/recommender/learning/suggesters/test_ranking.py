@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy.sparse import csr_array
 
-from recommender.learning.suggesters.ranking import best, strike_out
+from recommender.learning.suggesters.base import best, strike_out
 
 
 @pytest.mark.parametrize("width", [1, 5, 700, 4001, 30_011])

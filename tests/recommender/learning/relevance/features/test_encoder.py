@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 
 from core.progress import Progress
 from recommender.learning.model import NotEnoughData
-from recommender.learning.relevance.base import compute_features
+from recommender.learning.relevance.features import compute_features
 from recommender.learning.relevance.features.encoder import DEFAULT_ENCODER, embed
 from recommender.learning.relevance.genome import Genome, GenomeParams
 

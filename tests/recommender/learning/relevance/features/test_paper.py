@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 from core.progress import Progress
-from recommender.learning.relevance.base import compute_features
-from recommender.learning.relevance.features import paper
+from recommender.learning.relevance.features import compute_features, paper
 from recommender.learning.relevance.features.paper import PAPER_FEATURES
 from recommender.learning.relevance.tables import BYTE_SCALE, values_at, values_on_grid
 from recommender.learning.relevance.vig import VigParams

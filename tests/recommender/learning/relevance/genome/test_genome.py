@@ -5,7 +5,8 @@ import pytest
 from scipy.sparse import csr_array
 
 from core.progress import Progress
-from recommender.learning.relevance.base import UNKNOWN, Answers, compute_features
+from recommender.learning.relevance.evidence import UNKNOWN, Answers
+from recommender.learning.relevance.features import compute_features
 from recommender.learning.relevance.genome import Genome, GenomeParams
 
 

@@ -2,8 +2,7 @@ import numpy as np
 
 from core.progress import Progress
 from recommender.learning.relevance.evidence import Answers
-from recommender.learning.relevance.genome.likeness import kernel_factors
-from recommender.learning.relevance.genome.process import Process
+from recommender.learning.relevance.genome.process import Process, kernel_factors
 from recommender.learning.relevance.tables import values_at
 
 

@@ -1,4 +1,4 @@
-"""How small networks use the cores.
+"""How small networks use the processor.
 
 PyTorch shares each product among threads that spin while they wait for each other. On small products that
 gains little, and once another process wants a core it makes training several times slower.
@@ -47,3 +47,11 @@ def side_by_side(jobs: Sequence[Callable[[Progress], Result]], progress: Progres
             return list(pool.map(lambda number: jobs[number](Share(number)), range(len(jobs))))
         finally:
             abandoned = True  # after Ctrl-C or a failure, the others need not finish
+
+
+def use_bfloat16(device: str = "cpu") -> bool:
+    """bfloat16 is twice as fast on a processor that has it, and slow elsewhere."""
+    import torch
+
+    abilities = torch.cpu.get_capabilities()
+    return device == "cpu" and bool(abilities.get("avx512_bf16") or abilities.get("amx_bf16"))

@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from core.progress import Progress
-from recommender.learning.threads import side_by_side
+from recommender.learning.processor import side_by_side
 
 
 @pytest.fixture

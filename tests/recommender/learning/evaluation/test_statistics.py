@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from recommender.learning.evaluation.significance import bootstrap_ratios, paired_test
+from recommender.learning.evaluation.statistics import bootstrap_ratios, paired_test
 
 
 def test_the_paired_test_is_that_of_scipy_with_bonferronis_correction():
