@@ -14,14 +14,6 @@ from core.errors import Missing
 
 
 class CollectionQuerySet(models.QuerySet["Collection"]):
-    def visible_to(self, user: Any) -> "CollectionQuerySet":
-        if user.is_staff:
-            return self.all()
-        allowed = Q(is_public=True)
-        if user.is_authenticated:
-            allowed |= Q(pk__in=user.viewed_collections.all()) | Q(pk__in=user.edited_collections.all())
-        return self.filter(allowed)
-
     def named(self, name: str) -> "Collection":
         """For commands. It lists the other collections, so it is not for strangers."""
         found = self.filter(name=name).first()
@@ -60,15 +52,13 @@ class Collection(models.Model):
 
     class Meta:
         ordering = ["name"]
+        permissions = [("manage_collections", "Can manage every collection")]
 
     def __str__(self) -> str:
         return self.title or self.name
 
     def get_absolute_url(self) -> str:
         return reverse("items", args=[self.name])
-
-    def is_editable_by(self, user: Any) -> bool:
-        return user.is_staff or (user.is_authenticated and self.editors.filter(pk=user.pk).exists())
 
     def revise(self) -> None:
         """Call this in the transaction that renames, merges, blocks or deletes a tag, or swaps a model."""
@@ -285,13 +275,16 @@ class Scope(models.TextChoices):
     TRAIN = "train"
 
 
+PREFIX_LENGTH = len("tagsite_") + 6
+
+
 def digest_of(secret: str) -> str:
     # A fast hash will do: the secret is 256 random bits, not a password.
     return hashlib.sha256(secret.encode()).hexdigest()
 
 
 class Token(models.Model):
-    """A key to the API. Only its hash is stored."""
+    """A key to the API. Only its hash and its first few characters are stored."""
 
     name = models.CharField(max_length=100, help_text="Who or what uses it.")
     scope = models.CharField(
@@ -304,14 +297,19 @@ class Token(models.Model):
         Collection, models.CASCADE, null=True, blank=True, help_text="Leave empty for all of them."
     )
     sees_raters = models.BooleanField(
-        default=False, help_text="Lets it see single raters and their answers, as staff do."
+        default=False, help_text="Lets it see single raters and their answers, as managers do."
     )
     requests_a_minute = models.PositiveIntegerField(
         null=True, blank=True, validators=[MinValueValidator(1)], help_text="Leave empty for no limit."
     )
     revoked = models.BooleanField(default=False)
     digest = models.CharField(max_length=64, unique=True, editable=False)
+    # How its secret starts, to tell it by. A token from before these were kept gets it at its next use.
+    prefix = models.CharField(max_length=PREFIX_LENGTH, default="", editable=False)
+    # Of the admin's form that made it, so that sending that again makes no second one.
+    form_key = models.UUIDField(null=True, unique=True, editable=False)
     created = models.DateTimeField(auto_now_add=True)
+    last_used = models.DateTimeField(null=True, editable=False)
 
     class Meta:
         db_table = "tagsite_token"
@@ -322,7 +320,7 @@ class Token(models.Model):
     def issue(self) -> str:
         """Saves the token with a new secret, which cannot be read again."""
         secret = f"tagsite_{secrets.token_urlsafe(32)}"
-        self.digest = digest_of(secret)
+        self.digest, self.prefix = digest_of(secret), secret[:PREFIX_LENGTH]
         self.save()
         return secret
 

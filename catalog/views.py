@@ -8,7 +8,7 @@ from django.utils.http import urlencode
 from django.views.decorators.http import require_GET, require_POST
 
 from catalog import tagging
-from catalog.access import for_editors, for_viewers
+from catalog.access import for_editors, for_viewers, visible_collections
 from catalog.models import Collection, Item, ItemQuerySet
 from catalog.search import search_autotags, search_items, search_tags, untagged
 from catalog.tags_by_item import tags_of
@@ -20,9 +20,7 @@ COMPLETIONS = 12
 
 @require_GET
 def collections(request: HttpRequest) -> HttpResponse:
-    return render(
-        request, "catalog/collections.html", {"collections": Collection.objects.visible_to(request.user)}
-    )
+    return render(request, "catalog/collections.html", {"collections": visible_collections(request.user)})
 
 
 @require_GET
@@ -97,7 +95,6 @@ def _item_context(request: HttpRequest, item: Item) -> dict[str, Any]:
         "item": item,
         "tab": "items",
         "listing": _listing(request),
-        "may_edit": item.collection.is_editable_by(request.user),
         "user_tags": item.user_tags.shown(),
         "autotags": item.autotags.strongest_first(),
     }

@@ -4,7 +4,6 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
-from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.defaultfilters import filesizeformat
@@ -12,6 +11,7 @@ from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 from django.views.decorators.http import require_POST
 
+from catalog.access import Right, rights_of
 from catalog.models import Collection
 from core.admin_pages import admin_page
 from core.errors import Refusal
@@ -66,8 +66,7 @@ class ModelVersionAdmin(admin.ModelAdmin):
         )
 
     def restore_view(self, request: HttpRequest, pk: int) -> HttpResponse:
-        if not self.has_change_permission(request):
-            raise PermissionDenied
+        rights_of(request).require(Right.RESTORE)
         version = get_object_or_404(ModelVersion, pk=pk)
         try:
             restore(version)
@@ -134,8 +133,7 @@ class TrainForm(forms.Form):
 
 
 def train_view(runs: admin.ModelAdmin, request: HttpRequest) -> HttpResponse:
-    if not runs.has_add_permission(request):
-        raise PermissionDenied
+    rights_of(request).require(Right.TRAIN)
     posted = request.POST or None
     model = (posted or request.GET).get("model", "")
     model = model if model in MODELS else next(iter(MODELS))

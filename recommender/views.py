@@ -2,7 +2,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_GET
 
-from catalog.access import for_viewers
+from catalog.access import Right, for_viewers, rights_of
 from catalog.models import Collection
 from recommender.learning.registry import MODELS, SUGGESTERS
 from recommender.relevance.engine import relevance_models
@@ -29,6 +29,6 @@ def models(request: HttpRequest, collection: Collection) -> HttpResponse:
             name for family in (suggesters, relevance_models) for name in family.trained_names(collection)[:1]
         ],
         "acceptance": acceptance(collection),
-        "runs": collection.runs.top_level().brief()[:8] if request.user.is_staff else [],
+        "runs": collection.runs.top_level().brief()[:8] if rights_of(request).has(Right.TRAIN) else [],
     }
     return render(request, "recommender/models.html", context)

@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
+from catalog.access import Right, rights_of
 from core.admin_pages import admin_page
 from core.charts import Chart, Series
 from runs.models import Run
@@ -24,6 +25,10 @@ class RunAdmin(admin.ModelAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Run]:
         return Run.objects.top_level().brief()
 
+    def has_change_permission(self, request: HttpRequest, obj: Run | None = None) -> bool:
+        """To follow and to cancel."""
+        return rights_of(request).has(Right.TRAIN)
+
     def has_delete_permission(self, request: HttpRequest, obj: Run | None = None) -> bool:
         return super().has_delete_permission(request, obj) and not (obj and obj.is_active)
 
@@ -39,7 +44,7 @@ class RunAdmin(admin.ModelAdmin):
         self, request: HttpRequest, object_id: str, form_url: str = "", extra_context: Any = None
     ) -> HttpResponse:
         may_cancel = self.has_change_permission(request)
-        if not (may_cancel if request.method == "POST" else self.has_view_permission(request)):
+        if not (may_cancel if request.method == "POST" else self.has_view_or_change_permission(request)):
             raise PermissionDenied
         run = get_object_or_404(Run, pk=object_id if object_id.isdecimal() else 0)
         if request.method == "POST":

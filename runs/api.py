@@ -7,8 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from catalog.access import Right
 from catalog.api.base import CollectionAPIView
-from catalog.models import Scope
 from core.errors import Missing
 from runs.models import Run, State
 from runs.queueing import cancel
@@ -41,7 +41,7 @@ def run_response(run: Run, status: int = 200) -> Response:
 
 
 class RunView(CollectionAPIView):
-    read_scope = write_scope = Scope.TRAIN
+    read_right = write_right = Right.TRAIN
 
     def find(self, run: int) -> Run:
         if found := self.collection.runs.filter(pk=run).first():

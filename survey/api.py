@@ -5,10 +5,10 @@ from django.db import transaction
 from django.urls import path
 from drf_spectacular.utils import extend_schema
 from pydantic import BaseModel, Field
-from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from catalog.access import Right
 from catalog.api.base import CollectionAPIView
 from core.api.schema import query_parameters
 from core.paging import Paging, page_of, paged_response
@@ -50,12 +50,7 @@ class Report(CollectionAPIView):
 
 
 class AboutRaters(CollectionAPIView):
-    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
-        super().initial(request, *args, **kwargs)
-        if not self.sees_raters:
-            raise PermissionDenied(
-                "This is about single raters. It takes staff, or a token that sees raters."
-            )
+    read_right, write_right = Right.SEE_RATERS, Right.WRITE_ANSWERS
 
 
 class Raters(AboutRaters):

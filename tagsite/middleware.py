@@ -8,6 +8,7 @@ from django.shortcuts import render
 from django.template.defaultfilters import filesizeformat
 from pydantic import ValidationError
 
+from catalog.access import Right, rights_of
 from core.api.problems import problem
 from core.errors import Refusal, TooLarge, describe
 
@@ -40,7 +41,7 @@ class RefusalMiddleware:
     def process_view(self, request: HttpRequest, *_: object) -> HttpResponse | None:
         # By now the user is known, and the CSRF check has not yet read the body.
         if request.method == "POST" and request.path.startswith("/admin/"):
-            may_upload = request.user.is_staff
+            may_upload = rights_of(request).has(Right.IMPORT)
             return _too_large(
                 request, settings.UPLOAD_LIMIT if may_upload else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
             )

@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from django.contrib.auth.models import Permission
 from django.db import connections
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
@@ -77,6 +78,13 @@ def add_item(collection):
 @pytest.fixture
 def staff(django_user_model):
     return django_user_model.objects.create_superuser("staff", "staff@example.org", PASSWORD)
+
+
+@pytest.fixture
+def manager(django_user_model):
+    user = django_user_model.objects.create(username="manager", is_staff=True)
+    user.user_permissions.add(Permission.objects.get(codename="manage_collections"))
+    return user
 
 
 @pytest.fixture

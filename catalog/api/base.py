@@ -15,8 +15,9 @@ from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
+from catalog.access import Right, Rights, visible_collections
 from catalog.api.authentication import TokenCall
-from catalog.models import Collection, CollectionQuerySet, Scope, Token
+from catalog.models import Collection, CollectionQuerySet, Token
 from core.api.json import AlwaysJSON
 from core.errors import Missing, Refusal
 from core.limits import Limit
@@ -28,9 +29,6 @@ class SiteAPIView(APIView):
     """Takes a token, or a signed-in user's session."""
 
     content_negotiation_class = AlwaysJSON
-    # What GET needs, and what any other method does.
-    read_scope: str = Scope.READ
-    write_scope: str = Scope.WRITE
     token: Token | None
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
@@ -49,17 +47,13 @@ class SiteAPIView(APIView):
 
     def collections(self) -> CollectionQuerySet:
         if self.token is None:
-            return Collection.objects.visible_to(self.request.user)
+            return visible_collections(self.request.user)
         limit = self.token.collection_id
         return Collection.objects.filter(pk=limit) if limit else Collection.objects.all()
 
     @property
     def caller(self) -> str:
         return f"token:{self.token.name}" if self.token else self.request.user.get_username()
-
-    @property
-    def sees_raters(self) -> bool:
-        return self.token.sees_raters if self.token else self.request.user.is_staff
 
     def body(self, shape: type[Shape]) -> Shape:
         in_address = self.request.query_params.keys() if self.request.META.get("QUERY_STRING") else set()
@@ -88,6 +82,9 @@ class CollectionAPIView(SiteAPIView):
     """For URLs under `collections/<collection>/`. Handlers find it as `self.collection`."""
 
     collection: Collection
+    # What GET needs, what any other method does, and what DELETE does if that differs.
+    read_right, write_right = Right.VIEW, Right.TAG
+    delete_right: Right | None = None
 
     def dispatch(self, request: Any, *args: Any, **kwargs: Any) -> Any:
         self.collection_name = kwargs.pop("collection")
@@ -100,7 +97,10 @@ class CollectionAPIView(SiteAPIView):
             # The same words whether it is private or does not exist.
             raise Missing("There is no such collection, or you may not see it.")
         self.collection = found
-        self.require(self.read_scope if request.method in SAFE_METHODS else self.write_scope)
+        if request.method == "DELETE" and self.delete_right:
+            self.require(self.delete_right)
+        else:
+            self.require(self.read_right if request.method in SAFE_METHODS else self.write_right)
 
     def _visible_collection(self, call: Any) -> Collection | None:
         if not isinstance(call, TokenCall):
@@ -108,14 +108,18 @@ class CollectionAPIView(SiteAPIView):
         found = call.collection
         return found if found and call.token.collection_id in (None, found.pk) else None
 
-    def require(self, scope: str) -> None:
+    def may(self, right: Right) -> bool:
         if self.token:
-            if not self.token.grants(scope):
-                raise PermissionDenied(f"This needs a token with the {scope} scope.")
-        elif scope == Scope.TRAIN and not self.request.user.is_staff:
-            raise PermissionDenied("Only staff can do this.")
-        elif scope == Scope.WRITE and not self.collection.is_editable_by(self.request.user):
-            raise PermissionDenied("Only the collection's editors can do this.")
+            return right.is_held_by(self.token)
+        return Rights(self.request.user, self.collection).has(right)
+
+    def require(self, right: Right) -> None:
+        if not self.may(right):
+            raise PermissionDenied(right.token_refusal if self.token else right.refusal)
+
+    @property
+    def sees_raters(self) -> bool:
+        return self.may(Right.SEE_RATERS)
 
 
 class BearerScheme(OpenApiAuthenticationExtension):

@@ -6,6 +6,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from catalog import tagging
+from catalog.access import Right
 from catalog.api import shapes
 from catalog.api.base import CollectionAPIView, SiteAPIView
 from catalog.items import ItemRecord, save_items
@@ -55,6 +56,8 @@ class Tags(CollectionAPIView):
 
 
 class Items(CollectionAPIView):
+    write_right = Right.EDIT_ITEMS
+
     @extend_schema("list_items", query_parameters(shapes.ItemSearch), responses=page_of(shapes.ItemInfo))
     def get(self, request: Request) -> Response:
         """Items, popular ones first."""
@@ -76,6 +79,8 @@ class ItemView(CollectionAPIView):
 
 
 class OneItem(ItemView):
+    write_right, delete_right = Right.EDIT_ITEMS, Right.DELETE_ITEMS
+
     @extend_schema("get_item", responses=shapes.ItemInfo)
     def get(self, request: Request, id: str) -> Response:
         """An item with its tags and autotags."""
@@ -91,7 +96,7 @@ class OneItem(ItemView):
 
     @extend_schema("delete_item", responses={204: None})
     def delete(self, request: Request, id: str) -> Response:
-        """Deletes an item, with its tags, ratings and reviews."""
+        """Deletes an item, with its tags, ratings, reviews and survey answers."""
         tagging.delete_item(self.collection.items.with_id(id))
         return Response(status=204)
 

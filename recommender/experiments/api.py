@@ -7,8 +7,8 @@ from rest_framework.generics import get_object_or_404
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from catalog.access import Right
 from catalog.api.base import CollectionAPIView
-from catalog.models import Scope
 from core.api.schema import query_parameters
 from core.paging import Paging, page_of, paged_response
 from recommender.experiments.document import Report
@@ -39,7 +39,7 @@ class ReportSummary(BaseModel):
 
 
 class Reports(CollectionAPIView):
-    write_scope = Scope.TRAIN
+    write_right = Right.TRAIN
 
     @extend_schema("list_reports", query_parameters(Paging), responses=page_of(ReportSummary))
     def get(self, request: Request) -> Response:

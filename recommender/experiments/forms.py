@@ -4,7 +4,6 @@ from typing import Any, get_origin
 
 from django import forms
 from django.contrib import admin
-from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import path
@@ -12,6 +11,7 @@ from django.views.decorators.http import require_POST
 from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 
+from catalog.access import Right, rights_of
 from catalog.models import Collection
 from core.admin_pages import admin_page
 from core.errors import Refusal, describe
@@ -71,8 +71,7 @@ def _field_for(field: FieldInfo) -> forms.Field:
 
 def start_view(request: HttpRequest, form_type: type[OptionsForm]) -> HttpResponse:
     runs = admin.site.get_model_admin(Run)
-    if not runs.has_add_permission(request):
-        raise PermissionDenied
+    rights_of(request).require(Right.TRAIN)
     initial = {**request.GET.dict(), "models": request.GET.getlist("models")}
     form = form_type(request.POST or None, initial=initial)
     if form.is_valid():
@@ -122,8 +121,7 @@ class TuningForm(OptionsForm):
 
 @require_POST
 def train_best(request: HttpRequest, pk: int) -> HttpResponse:
-    if not admin.site.get_model_admin(Run).has_add_permission(request):
-        raise PermissionDenied
+    rights_of(request).require(Right.TRAIN)
     tuning = get_object_or_404(Run, pk=pk, kind=TUNE, state=State.DONE)
     return redirect(send(training_run(tuning.collection, tuning.model, tuning.result["params"])))
 

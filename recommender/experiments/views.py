@@ -3,7 +3,7 @@ from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_GET
 
-from catalog.access import for_viewers
+from catalog.access import Right, for_viewers, rights_of
 from catalog.models import Collection
 from core.downloads import csv_download, download
 from core.paging import requested_page
@@ -19,8 +19,8 @@ def reports(request: HttpRequest, collection: Collection) -> HttpResponse:
     context = {
         "collection": collection,
         "page": requested_page(request, listed(reports_of(collection)), size=20),
-        "under_way": runs.filter(kind=EVALUATE).active() if request.user.is_staff else [],
-        "tunings": runs.filter(kind=TUNE)[:8] if request.user.is_staff else [],
+        "under_way": runs.filter(kind=EVALUATE).active() if rights_of(request).has(Right.TRAIN) else [],
+        "tunings": runs.filter(kind=TUNE)[:8] if rights_of(request).has(Right.TRAIN) else [],
     }
     return render(request, "recommender/reports.html", context)
 

@@ -7,8 +7,9 @@ from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from catalog.access import Right
 from catalog.api.base import CollectionAPIView
-from catalog.models import Item, Scope, Tag
+from catalog.models import Item, Tag
 from core.api.schema import query_parameters
 from core.paging import Paging, page_of, paged_response
 from recommender.relevance.engine import BASES, RelevanceEngine, relevance_models
@@ -106,7 +107,7 @@ def _source(engine: RelevanceEngine) -> dict[str, Any]:
 
 
 class Relevance(CollectionAPIView):
-    write_scope = Scope.READ
+    write_right = Right.VIEW
 
     @extend_schema("predict_relevance", request=Pairs, responses=PredictedPairs, tags=TAGS)
     def post(self, request: Request) -> Response:
@@ -115,7 +116,7 @@ class Relevance(CollectionAPIView):
         items, tags = [pair.item for pair in asked.pairs], [pair.tag for pair in asked.pairs]
         raters = [pair.rater or "" for pair in asked.pairs]
         if any(raters) and not self.sees_raters:
-            raise PermissionDenied("Only staff, or a token that sees raters, can give a rater.")
+            raise PermissionDenied("Only a manager, or a token that sees raters, can give a rater.")
         engine = relevance_models.get(self.collection, asked.model)
         found = predict_named(engine, items, tags, raters, "pairs.{}".format)
         columns = {

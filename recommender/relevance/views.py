@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_GET
 
-from catalog.access import for_viewers
+from catalog.access import Right, for_viewers, rights_of
 from catalog.models import Collection, Tag
 from catalog.search import search_items
 from core.downloads import download
@@ -33,7 +33,7 @@ def ranking(request: HttpRequest, collection: Collection, item: int = 0, tag: in
         "subject": subject,
         "of_item": bool(item),
         "engine": engine,
-        "page": requested_page(request, Strongest(engine, subject, request.user.is_staff)),
+        "page": requested_page(request, Strongest(engine, subject, rights_of(request).has(Right.SEE_RATERS))),
         "tab": "items" if item else "tags",
     }
     return render(request, "recommender/genome/ranking.html", context)

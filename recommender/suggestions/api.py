@@ -2,8 +2,8 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from catalog.access import Right
 from catalog.api.base import CollectionAPIView
-from catalog.models import Scope
 from core.api.schema import query_parameters
 from recommender.suggestions import queries
 
@@ -11,7 +11,7 @@ TAGS = ["suggestions"]
 
 
 class Suggest(CollectionAPIView):
-    write_scope = Scope.READ
+    write_right = Right.VIEW
 
     @extend_schema("suggest", request=queries.SingleRequest, responses=queries.SuggestionAnswer, tags=TAGS)
     def post(self, request: Request) -> Response:
@@ -21,7 +21,7 @@ class Suggest(CollectionAPIView):
 
 
 class SuggestBatch(CollectionAPIView):
-    write_scope = Scope.READ
+    write_right = Right.VIEW
 
     @extend_schema("suggest_batch", request=queries.BatchRequest, responses=queries.BatchAnswer, tags=TAGS)
     def post(self, request: Request) -> Response:

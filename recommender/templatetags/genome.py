@@ -4,6 +4,7 @@ from typing import Any
 
 from django import template
 
+from catalog.access import Right
 from catalog.models import Item, Tag
 from core.errors import NotReady
 from core.paging import take_page
@@ -19,14 +20,15 @@ TAGS_SHOWN, ITEMS_SHOWN = 15, 30
 
 @register.inclusion_tag("recommender/genome/card.html", takes_context=True)
 def strongest(context: template.Context, subject: Item | Tag) -> dict[str, Any]:
-    collection, user, of_item = context["collection"], context["user"], isinstance(subject, Item)
-    shown = {"collection": collection, "user": user, "subject": subject, "of_item": of_item}
+    collection, may, of_item = context["collection"], context["may"], isinstance(subject, Item)
+    shown = {"collection": collection, "may": may, "subject": subject, "of_item": of_item}
     try:
         engine = ranking_engine(collection)
     except NotReady as error:
         # A collection that has never had a survey is spared the empty card.
         return {**shown, "not_ready": error if collection.raters.exists() else None}
-    page = take_page(Strongest(engine, subject, user.is_staff), 1, TAGS_SHOWN if of_item else ITEMS_SHOWN)
+    ranking = Strongest(engine, subject, may.has(Right.SEE_RATERS))
+    page = take_page(ranking, 1, TAGS_SHOWN if of_item else ITEMS_SHOWN)
     return {**shown, "engine": engine, "page": page}
 
 

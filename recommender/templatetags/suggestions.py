@@ -15,11 +15,11 @@ register = template.Library()
 
 @register.inclusion_tag("recommender/item_suggestions.html", takes_context=True)
 def item_suggestions(context: template.Context, item: Item) -> dict[str, Any]:
-    shown = {name: context[name] for name in ("collection", "item", "may_edit")}
+    shown = {name: context[name] for name in ("collection", "item", "may")}
     try:
         answer = next(suggesters.get(item.collection).answers(subjects_of([item]), SHOWN))
     except NotReady as error:
-        return {**shown, "not_ready": error, "user": context["user"]}
+        return {**shown, "not_ready": error}
     return {
         **shown,
         "answer": answer,

@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.views.decorators.http import require_GET
 
-from catalog.access import for_staff, for_viewers
+from catalog.access import Right, for_viewers, needs, rights_of
 from catalog.models import Collection
 from core.downloads import csv_download
 from core.errors import Missing
@@ -28,10 +28,9 @@ def studies(request: HttpRequest, collection: Collection) -> HttpResponse:
     context: dict[str, Any] = {
         "collection": collection,
         "offered": collection.studies.filter(status=Study.Status.OPEN, listed=True).order_by("title"),
-        "may_label": collection.is_editable_by(request.user),
         "has_answers": Answer.objects.of(collection).exists(),
     }
-    if request.user.is_staff:
+    if rights_of(request).has(Right.RUN_STUDIES):
         context["studies"] = with_progress(collection.studies.order_by("-pk"))
     return render(request, "survey/studies.html", context)
 
@@ -44,13 +43,12 @@ def disagreement_page(request: HttpRequest, collection: Collection) -> HttpRespo
         "collection": collection,
         "selection": selection,
         "studies": collection.studies.exclude(status=Study.Status.DRAFT).order_by("title"),
-        "may_label": collection.is_editable_by(request.user),
     }
     try:
         table = selected_table(collection, selection)
     except Missing as error:
         return render(request, "survey/disagreement.html", context | {"missing": error}, status=error.status)
-    report = disagreement(collection, table, sees_raters=request.user.is_staff)
+    report = disagreement(collection, table, sees_raters=rights_of(request).has(Right.SEE_RATERS))
     context |= {
         "report": report,
         "simulated": showing.simulated_notice(report),
@@ -59,7 +57,7 @@ def disagreement_page(request: HttpRequest, collection: Collection) -> HttpRespo
         "verdict": showing.kind_verdict(report),
         "charts": showing.charts(report),
     }
-    if request.user.is_staff:
+    if rights_of(request).has(Right.SEE_RATERS):
         order = request.GET.get("order", "")
         order = order if order.removeprefix("-") in RATER_COLUMNS else "-answers"
         raters = sorted_raters(rater_figures(collection, table), order)
@@ -68,7 +66,7 @@ def disagreement_page(request: HttpRequest, collection: Collection) -> HttpRespo
 
 
 @require_GET
-@for_staff
+@needs(Right.SEE_RATERS)
 def download_answers(request: HttpRequest, collection: Collection) -> HttpResponseBase:
     """All of them, with columns that say which count."""
     selection = Selection.model_validate(request.GET.dict())

@@ -158,13 +158,23 @@ def test_a_study_link_takes_newcomers_and_a_sitting_continues(site):
     assert len(own_answers) == sitting["length"]
 
 
-def test_each_user_gets_into_the_same_pages_as_before(site):
+def test_each_user_gets_into_the_same_pages_as_before_and_staff_into_those_of_runs(site):
     for page in site.recorded["pages"]:
         path = page["path"]
         for old, new in MOVED_PAGES.items():
             path = path.replace(old, new)
         statuses = {user: visit(site, user, path).status_code for user in page["statuses"]}
-        assert statuses == page["statuses"], path
+        promised = path.startswith(RUNS) and "delete" not in path
+        assert statuses == page["statuses"] | ({"staff": 200, "grouped": 200} if promised else {}), path
+
+
+def test_staff_keep_what_they_were_promised_and_no_more(site):
+    api = "/api/v1/collections/films/"
+    kept = [f"{api}runs/", f"{api}answers/", "/admin/survey/sitting/", "/admin/catalog/item/"]
+    assert {visit(site, "staff", path).status_code for path in kept} == {200}
+    assert "Add a tag" in text_of(site, "staff", "/collections/films/items/32/")
+    never_theirs = ["/admin/auth/user/", "/admin/catalog/collection/1/delete/", "/admin/survey/study/add/"]
+    assert {visit(site, "staff", path).status_code for path in never_theirs} == {403}
 
 
 def test_only_the_editor_is_still_an_editor(site):

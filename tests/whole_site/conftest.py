@@ -87,3 +87,10 @@ def world(films, train):
         "report": run_here(report_run(films, ["popular"], ReportOptions(), {})).pk,
     }
     return made
+
+
+@pytest.fixture
+def accounts(stranger, viewer, editor, manager, staff, django_user_model):
+    bare = django_user_model.objects.create(username="bare", is_staff=True)
+    roles = {"viewer": viewer, "editor": editor, "manager": manager, "admin": staff}
+    return {"member": stranger, "bare staff": bare, **roles}

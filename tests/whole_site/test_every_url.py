@@ -10,11 +10,14 @@ from catalog.models import Collection, Token
 from tests.whole_site.conftest import MARKUP, RATER, routes
 
 TOKENS = {"read", "write", "train", "sees raters"}
-EVERYONE = {"stranger", "member", "rater", "viewer", "editor", "staff", "other token", *TOKENS}
-ACCOUNTS = {"member", "viewer", "editor", "staff"}
-VIEWERS, EDITORS, STAFF = {"viewer", "editor", "staff"}, {"editor", "staff"}, {"staff"}
-READ, WRITE = VIEWERS | TOKENS, EDITORS | TOKENS - {"read"}
-TRAIN, SEE_RATERS = STAFF | {"train", "sees raters"}, STAFF | {"sees raters"}
+ACCOUNTS = {"member", "bare staff", "viewer", "editor", "manager", "admin"}
+EVERYONE = {"stranger", "rater", "other token", *ACCOUNTS, *TOKENS}
+MANAGERS = {"manager", "admin"}
+EDITORS = {"editor", *MANAGERS}
+VIEWERS = {"viewer", *EDITORS}
+READ, WRITE, WRITE_ITEMS = VIEWERS | TOKENS, EDITORS | TOKENS - {"read"}, MANAGERS | TOKENS - {"read"}
+TRAIN, SEE_RATERS = MANAGERS | {"train", "sees raters"}, MANAGERS | {"sees raters"}
+ADMINS_ONLY = ("/admin/auth/", "/admin/axes/", "/admin/catalog/token/")
 
 
 def rule(names, read, change=None):
@@ -31,13 +34,14 @@ RULES = {
     **rule("explore item-relevance tag-relevance genome-scores.csv genome-tags.csv", VIEWERS),
     **rule("studies disagreement", VIEWERS),
     **rule("add-item-tag remove-item-tag judge forget-rejection tag-labels download-labels", EDITORS),
-    **rule("download-answers", STAFF),
+    **rule("download-answers", MANAGERS),
     **rule("study-pick study-rate study-answer study-undo study-finish", {"rater"}),
     **rule("study-own-answers study-download study-withdraw study-leave", {"rater"}),
     **rule("api-collections", ACCOUNTS | TOKENS | {"other token"}),
     **rule("api-suggest api-suggest-batch api-item-suggestions api-models api-tags api-disagreement", READ),
     **rule("api-relevance api-item-relevance api-item-similar api-tag-items api-report", READ),
-    **rule("api-items api-item api-item-tags api-item-feedback", READ, WRITE),
+    **rule("api-item-tags api-item-feedback", READ, WRITE),
+    **rule("api-items api-item", READ, WRITE_ITEMS),
     **rule("api-reports", READ, TRAIN),
     **rule("api-runs api-run api-run-cancel", TRAIN),
     **rule("api-answers api-raters", SEE_RATERS),
@@ -45,13 +49,19 @@ RULES = {
 
 
 def rule_for(name, path):
-    return (STAFF, STAFF) if path.startswith("/admin/") and name != "login" else RULES[name]
+    if not path.startswith("/admin/") or name == "login":
+        return RULES[name]
+    if path.startswith(ADMINS_ONLY) or name == "catalog_collection_delete":
+        return {"admin"}, {"admin"}
+    # The admin's frame, such as its empty front page, is open to all staff.
+    is_frame = name in ("index", "jsi18n", "password_change", "password_change_done")
+    return (MANAGERS | {"bare staff"} if is_frame else MANAGERS,) * 2
 
 
 @pytest.fixture
-def visitors(world, stranger, viewer, editor, staff):
+def visitors(world, accounts):
     clients = {who: Client() for who in EVERYONE}
-    for who, user in {"member": stranger, "viewer": viewer, "editor": editor, "staff": staff}.items():
+    for who, user in accounts.items():
         clients[who].force_login(user, "django.contrib.auth.backends.ModelBackend")
     clients["rater"].post(world.study.get_absolute_url(), {"consent": "on"})
     other = Collection.objects.create(name="other")
@@ -79,7 +89,8 @@ def visit(client, method, path):
 
 def was_turned_away(reply, world):
     gate = reply.get("Location", "")
-    return reply.status_code in (401, 403, 404) or "/login/" in gate or gate == world.study.get_absolute_url()
+    doors = ("/admin/", world.study.get_absolute_url())
+    return reply.status_code in (401, 403, 404) or "/login/" in gate or gate in doors
 
 
 def test_every_url_has_a_rule():
@@ -98,6 +109,8 @@ def test_each_visitor_gets_what_the_rules_say_and_nothing_more(world, visitors):
                 assert reply.status_code == 405 or was_turned_away(reply, world) or name == "logout", case
             elif method == "GET" and not path.startswith("/admin/"):
                 assert not was_turned_away(reply, world), case
+            elif "/collections/" in path and method in reply.get("Allow", method):
+                assert reply.status_code not in (401, 403), case
             if who not in READ and not name.startswith("study"):
                 assert "hidden</script>" not in text and "hidden&lt;" not in text, case
             if who not in SEE_RATERS:
@@ -108,7 +121,7 @@ def test_each_visitor_gets_what_the_rules_say_and_nothing_more(world, visitors):
 
 
 def test_a_private_collection_looks_like_none_at_all(world, visitors):
-    outsiders = [visitors[who] for who in ("stranger", "member", "rater", "other token")]
+    outsiders = [visitors[who] for who in ("stranger", "member", "bare staff", "rater", "other token")]
     for client, (_, path) in product(outsiders, world.addresses()):
         if "/collections/films/" in path:
             private, missing = (

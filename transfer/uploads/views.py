@@ -4,13 +4,13 @@ from contextlib import ExitStack
 from typing import Any
 
 from django.contrib import admin
-from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import path, reverse
 from django.utils.http import urlencode
 from django.utils.text import slugify
 
+from catalog.access import Right, rights_of
 from catalog.models import Collection
 from core.admin_pages import admin_page
 from core.errors import Refusal
@@ -28,7 +28,7 @@ ROWS_SEARCHED = 20_000
 
 
 def upload(request: HttpRequest) -> HttpResponse:
-    _check_permission(request)
+    rights_of(request).require(Right.IMPORT)
     form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
     if form.is_valid():
         key = storing.store(form.cleaned_data["files"])
@@ -45,7 +45,7 @@ def upload(request: HttpRequest) -> HttpResponse:
 
 
 def look_over(request: HttpRequest) -> HttpResponse:
-    _check_permission(request)
+    rights_of(request).require(Right.IMPORT)
     key = request.GET.get("upload", "")
     if not key:
         return redirect("admin:import_upload")
@@ -92,11 +92,6 @@ def _chosen(request: HttpRequest) -> str:
     pk = request.GET.get("collection", "")
     found = Collection.objects.filter(pk=pk).first() if pk.isdecimal() and len(pk) < 19 else None
     return found.name if found else ""
-
-
-def _check_permission(request: HttpRequest) -> None:
-    if not request.user.has_perms(["runs.add_run", "catalog.change_collection"]):
-        raise PermissionDenied
 
 
 def _page(request: HttpRequest, template: str, title: str, **context: Any) -> HttpResponse:

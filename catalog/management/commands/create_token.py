@@ -19,7 +19,7 @@ class Command(commands.Command):
         parser.add_argument("--collection", help="limit it to this one")
         parser.add_argument("--rate", type=int, metavar="N", help="limit it to N requests a minute")
         parser.add_argument(
-            "--sees-raters", action="store_true", help="let it see single raters, as staff do"
+            "--sees-raters", action="store_true", help="let it see single raters, as managers do"
         )
 
     def handle(self, *, name: str, collection: str | None, **options: Any) -> None:
