@@ -14,7 +14,7 @@ from sklearn.naive_bayes import MultinomialNB
 from threadpoolctl import threadpool_limits
 from torch import Tensor, nn
 
-from recommender.learning.suggesters.blocks import Items
+from recommender.learning.suggesters.base import Items
 
 
 class PlainHybrid:

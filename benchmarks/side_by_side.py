@@ -19,8 +19,7 @@ from benchmarks.peers.data import read_items, withhold
 from benchmarks.peers.omikuji import time_omikuji
 from core.progress import Progress
 from recommender.learning.registry import SUGGESTERS
-from recommender.learning.suggesters.base import Suggester
-from recommender.learning.suggesters.blocks import Corpus, Items
+from recommender.learning.suggesters.base import Corpus, Items, Suggester
 from tests.site import Site
 
 ROUNDS, SECONDS = 5, 3

@@ -11,7 +11,7 @@ from catalog.models import Collection, ItemAutotag
 from catalog.names import key_of
 from core.arrays import read_numbers, sparse_matrix
 from recommender.learning.model import Arrays, Params
-from recommender.learning.suggesters.blocks import Rows
+from recommender.learning.suggesters.base import Rows
 from recommender.learning.suggesters.matrices import matrix_of
 
 

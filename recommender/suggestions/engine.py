@@ -1,6 +1,7 @@
-"""A live suggester: names in, names out."""
+"""A live suggester: names in, names out, and the reasons for them."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from math import inf
 from typing import Any
@@ -11,7 +12,7 @@ from scipy.sparse import csr_array
 from catalog.models import Collection
 from catalog.names import key_of
 from recommender.learning.registry import SUGGESTERS
-from recommender.learning.suggesters.blocks import Items
+from recommender.learning.suggesters.base import Items
 from recommender.learning.suggesters.matrices import matrix_of
 from recommender.models import ModelVersion
 from recommender.suggestions.blocks import BLOCKS, Subject
@@ -63,3 +64,38 @@ class SuggestionEngine:
 
 
 suggesters = LiveModels(SUGGESTERS, "suggester", "suggester", SuggestionEngine)
+
+
+MOST_INPUTS = 50
+REASONS_SHOWN = 3
+LEAST_SHARE = 0.05  # of the score; a smaller fall is noise
+
+
+def with_reasons(engine: SuggestionEngine, subject: Subject, limit: int) -> dict[str, Any]:
+    """Each suggestion also has `reasons`: the inputs without which its score falls most, strongest first."""
+    answer = next(engine.answers([subject], limit))
+    inputs = _each_left_out(subject)[:MOST_INPUTS]
+    shown = [suggestion["tag"] for suggestion in answer["suggestions"]]
+    others = np.delete(
+        np.arange(len(engine.tags.names)), [n for tag in shown for n in engine.tags.by_key[key_of(tag)]]
+    )
+    scores = list(engine.best([subject, *(without for _, _, without in inputs)], limit, others))
+    for suggestion in answer["suggestions"]:
+        whole, *partial = (each.get(suggestion["tag"], 0.0) for each in scores)
+        reasons: list[dict[str, Any]] = [
+            {"name": name, "kind": kind, "gain": whole - score}
+            for (name, kind, _), score in zip(inputs, partial, strict=True)
+            if whole - score > LEAST_SHARE * abs(whole)
+        ]
+        suggestion["reasons"] = sorted(reasons, key=lambda reason: -reason["gain"])[:REASONS_SHOWN]
+    return answer
+
+
+def _each_left_out(subject: Subject) -> list[tuple[str, str, Subject]]:
+    inputs = [("the text", "text", replace(subject, text=""))] if subject.text else []
+    for name in subject.tags[:MOST_INPUTS]:
+        inputs.append((name, "tag", replace(subject, tags=[tag for tag in subject.tags if tag != name])))
+    for name in list(subject.autotags)[:MOST_INPUTS]:
+        others = {other: value for other, value in subject.autotags.items() if other != name}
+        inputs.append((name, "autotag", replace(subject, autotags=others)))
+    return inputs

@@ -11,7 +11,7 @@ from core.arrays import fingerprint_of, read_numbers, sparse_matrix
 from core.progress import Progress
 from recommender.learning.model import Arrays, Params
 from recommender.learning.registry import SUGGESTERS
-from recommender.learning.suggesters.blocks import Corpus, Items
+from recommender.learning.suggesters.base import Corpus, Items
 from recommender.suggestions.blocks import BLOCKS, terms_among
 from recommender.versions.files import Trained
 

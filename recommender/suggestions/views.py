@@ -13,8 +13,7 @@ from catalog.search import search_tags
 from catalog.tags import valid_name
 from core.downloads import csv_download
 from core.errors import NotReady, Refusal
-from recommender.suggestions.engine import Subject, suggesters
-from recommender.suggestions.reasons import MOST_INPUTS, with_reasons
+from recommender.suggestions.engine import MOST_INPUTS, Subject, suggesters, with_reasons
 from recommender.suggestions.stored import all_suggestions
 
 SHOWN = 10

@@ -27,7 +27,7 @@ from recommender.learning.evaluation.preprocessing import preprocess
 from recommender.learning.evaluation.splits import at_most, deal_folds
 from recommender.learning.evaluation.suggesting import PERCENTS, Holdout, Random, Ranking, is_testable
 from recommender.learning.model import Arrays, NotEnoughData, Params, pack_json, unpack_json
-from recommender.learning.suggesters.blocks import Corpus
+from recommender.learning.suggesters.base import Corpus
 from recommender.suggestions.snapshot import SuggestionSnapshot
 from recommender.training import full_params
 from runs.jobs import Child

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from scipy.sparse import csr_array
 
 from recommender.learning.evaluation.splits import at_most
-from recommender.learning.suggesters.blocks import Corpus
+from recommender.learning.suggesters.base import Corpus
 from recommender.learning.suggesters.matrices import column_sizes, most_used, row_sizes
 
 Name = Annotated[str, Field(max_length=255, pattern=r"^[^\x00]*$")]

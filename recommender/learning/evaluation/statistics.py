@@ -22,10 +22,8 @@ class Difference(Estimate):
 
 def mean_interval(values: np.ndarray) -> Estimate:
     """Student's interval, for two or more values."""
-    mean, reach = (
-        float(values.mean()),
-        float(stdtrit(len(values) - 1, (1 + CONFIDENCE) / 2)) * _standard_error(values),
-    )
+    mean = float(values.mean())
+    reach = float(stdtrit(len(values) - 1, (1 + CONFIDENCE) / 2)) * _standard_error(values)
     return {"value": mean, "low": mean - reach, "high": mean + reach}
 
 

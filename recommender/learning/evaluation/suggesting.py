@@ -10,8 +10,7 @@ from scipy.sparse import csr_array
 from core.progress import Progress
 from recommender.learning.evaluation.splits import withhold
 from recommender.learning.model import Params
-from recommender.learning.suggesters.base import DenseSuggester, Suggester
-from recommender.learning.suggesters.blocks import Corpus, Items
+from recommender.learning.suggesters.base import Corpus, DenseSuggester, Items, Suggester
 from recommender.learning.suggesters.matrices import column_sizes, entry_rows, row_sizes
 
 COMMON_SHARE = 0.2

@@ -9,8 +9,7 @@ from scipy.sparse import csr_array, csr_matrix
 
 from core.progress import Progress
 from recommender.learning.model import Params, Search
-from recommender.learning.suggesters.base import DenseSuggester
-from recommender.learning.suggesters.blocks import Corpus, Items
+from recommender.learning.suggesters.base import Corpus, DenseSuggester, Items
 from recommender.learning.suggesters.matrices import row_sizes
 from recommender.learning.suggesters.popular import tag_shares
 

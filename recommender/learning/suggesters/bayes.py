@@ -9,8 +9,7 @@ from scipy.sparse import csr_array
 
 from core.progress import Progress
 from recommender.learning.model import NotEnoughData, Params, Search
-from recommender.learning.suggesters.base import DenseSuggester
-from recommender.learning.suggesters.blocks import Corpus, Items
+from recommender.learning.suggesters.base import Corpus, DenseSuggester, Items
 from recommender.learning.suggesters.matrices import add_product, column_sizes, entry_rows, row_sizes, sigmoid
 
 

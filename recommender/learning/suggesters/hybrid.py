@@ -9,9 +9,8 @@ from pydantic import Field
 from core.progress import Progress
 from recommender.learning.model import Search
 from recommender.learning.suggesters.als import ALS, ALSParams
-from recommender.learning.suggesters.base import DenseSuggester
+from recommender.learning.suggesters.base import Corpus, DenseSuggester, Items
 from recommender.learning.suggesters.bayes import Bayes, BayesParams, has_autotags_to_learn_from
-from recommender.learning.suggesters.blocks import Corpus, Items
 from recommender.learning.suggesters.matrices import row_sizes
 
 

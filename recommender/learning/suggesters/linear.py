@@ -16,8 +16,7 @@ from recommender.learning.model import (
     Search,
     Storable,
 )
-from recommender.learning.suggesters.base import DenseSuggester
-from recommender.learning.suggesters.blocks import Corpus, Items
+from recommender.learning.suggesters.base import Corpus, DenseSuggester, Items
 from recommender.learning.suggesters.matrices import (
     add_product,
     column_sizes,
@@ -106,7 +105,7 @@ TAIL_FROM_TAG, TAIL_FROM_AUTOTAG = 1.0, 0.5
 
 
 class Cooccurrence:
-    """What the regression needs of the items. Count once, then `solve` for as many settings as wanted."""
+    """What the regression needs of the items."""
 
     def __init__(self, items: Items, head_size: int) -> None:
         tagged = row_sizes(items.tags) > 0  # An untagged item is no evidence that a tag does not apply.

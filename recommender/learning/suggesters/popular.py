@@ -8,8 +8,7 @@ from scipy.sparse import csr_array
 
 from core.progress import Progress
 from recommender.learning.model import Params
-from recommender.learning.suggesters.base import DenseSuggester
-from recommender.learning.suggesters.blocks import Corpus, Items
+from recommender.learning.suggesters.base import Corpus, DenseSuggester, Items
 from recommender.learning.suggesters.matrices import column_sizes, row_sizes
 
 

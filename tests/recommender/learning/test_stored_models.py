@@ -13,8 +13,7 @@ from scipy.sparse import csr_array
 
 from recommender.learning.model import unnest
 from recommender.learning.registry import MODELS
-from recommender.learning.suggesters.base import Suggester
-from recommender.learning.suggesters.blocks import Items
+from recommender.learning.suggesters.base import Items, Suggester
 
 FILES = sorted((Path(__file__).parent / "stored").glob("*.safetensors"))
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import count, islice
 
@@ -129,7 +129,8 @@ def count_words(
     plain, stemmed = _Phrases(tag_words), _Phrases(tag_stems)
     mentions, stemmed_mentions = _Sum((items, len(tag_names))), _Sum((items, len(tag_names)))
     bags = _Sum((items, len(vocabulary.stems)))
-    for number, chunk in enumerate(_chunks(texts)):
+    stream = iter(texts)
+    for number, chunk in enumerate(iter(lambda: list(islice(stream, TEXTS_AT_ONCE)), [])):
         # The stream's length is unknown, so progress only tends to 1.
         progress.step(number / (number + 20), f"Reading texts: {number * TEXTS_AT_ONCE:,} so far")
         owners, words, stems = vocabulary.read([text for _, text in chunk])
@@ -139,9 +140,3 @@ def count_words(
         bags.add(sparse(1, rows[stems > 0], stems[stems > 0], (items, len(vocabulary.stems))))
     named = sparse(1, tags[tag_stems > 0], tag_stems[tag_stems > 0], (len(tag_names), len(vocabulary.stems)))
     return WordCounts(mentions.total(), stemmed_mentions.total(), bags.total(), named)
-
-
-def _chunks(texts: Iterable[tuple[int, str]]) -> Iterator[list[tuple[int, str]]]:
-    stream = iter(texts)
-    while chunk := list(islice(stream, TEXTS_AT_ONCE)):
-        yield chunk

@@ -11,19 +11,18 @@ from scipy.sparse import csr_array
 from core.progress import Progress
 from recommender.learning.model import Arrays, Params, Search, nest
 from recommender.learning.processor import side_by_side
-from recommender.learning.suggesters.base import DenseSuggester, batch_size
+from recommender.learning.suggesters.base import Corpus, DenseSuggester, Items, batch_size
 from recommender.learning.suggesters.blend.first_stage import (
     ROUGH,
     SHRINKAGE,
     CandidateFeatures,
     FirstStage,
+    Network,
     Pairs,
 )
 from recommender.learning.suggesters.blend.neighbours import Neighbours
-from recommender.learning.suggesters.blend.network import Network
 from recommender.learning.suggesters.blend.reranker import NUMPY, logits
 from recommender.learning.suggesters.blend.words import Names, Vocabulary
-from recommender.learning.suggesters.blocks import Corpus, Items
 from recommender.learning.suggesters.linear import Linear, LinearParams
 from recommender.learning.suggesters.matrices import entry_rows, keep_entries, rank_in_row, row_sizes, sigmoid
 

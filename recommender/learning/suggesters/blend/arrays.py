@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from recommender.learning.suggesters.blocks import Items
+from recommender.learning.suggesters.base import Items
 from recommender.learning.suggesters.matrices import entry_rows, rank_in_row
 
 

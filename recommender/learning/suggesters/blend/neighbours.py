@@ -8,8 +8,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from recommender.learning.model import Storable
+from recommender.learning.suggesters.base import Items
 from recommender.learning.suggesters.blend.arrays import Query, inputs, padded
-from recommender.learning.suggesters.blocks import Items
 from recommender.learning.suggesters.matrices import (
     column_sizes,
     entry_rows,

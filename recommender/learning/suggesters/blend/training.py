@@ -13,12 +13,17 @@ from torch.nn import functional
 from core.progress import Progress
 from recommender.learning.model import Arrays
 from recommender.learning.processor import one_thread, use_bfloat16
+from recommender.learning.suggesters.base import Items
 from recommender.learning.suggesters.blend.arrays import inputs, places
-from recommender.learning.suggesters.blend.first_stage import LINEAR, TAG_FEATURES, CandidateFeatures
+from recommender.learning.suggesters.blend.first_stage import (
+    LINEAR,
+    POOLING,
+    TAG_FEATURES,
+    CandidateFeatures,
+    Network,
+)
 from recommender.learning.suggesters.blend.neighbours import NEIGHBOUR_FEATURES
-from recommender.learning.suggesters.blend.network import POOLING, Network
 from recommender.learning.suggesters.blend.reranker import NUMPY, expand, logits
-from recommender.learning.suggesters.blocks import Items
 from recommender.learning.suggesters.matrices import column_sizes, entry_rows, most_used
 
 WARM_UP = 0.05

@@ -12,8 +12,8 @@ from scipy.sparse import csr_array, hstack, vstack
 
 from core.progress import Progress
 from recommender.learning.model import Storable
+from recommender.learning.suggesters.base import Corpus, Items
 from recommender.learning.suggesters.blend.arrays import Query, padded
-from recommender.learning.suggesters.blocks import Corpus, Items
 from recommender.learning.suggesters.matrices import (
     column_sizes,
     keep_entries,

@@ -3,8 +3,7 @@
 from typing import Self
 
 from core.progress import Progress
-from recommender.learning.suggesters.base import DenseSuggester
-from recommender.learning.suggesters.blocks import Corpus
+from recommender.learning.suggesters.base import Corpus, DenseSuggester
 from recommender.learning.suggesters.neural.params import GMFParams, MLPParams, NeuMFParams, NeuralParams
 from recommender.learning.suggesters.neural.scoring import TrainedNetwork
 

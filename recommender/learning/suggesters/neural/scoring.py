@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from recommender.learning.model import Arrays, Storable, unnest
-from recommender.learning.suggesters.blocks import Items
+from recommender.learning.suggesters.base import Items
 from recommender.learning.suggesters.matrices import row_sizes, scale_rows, sigmoid
 
 

@@ -3,7 +3,7 @@ import pytest
 from scipy.sparse import csr_array
 
 from recommender.learning.evaluation.preprocessing import Preprocessing, preprocess
-from recommender.learning.suggesters.blocks import Corpus, Items
+from recommender.learning.suggesters.base import Corpus, Items
 
 TAGS = ["sea", "Canon", "2009", "007", "sky"]
 ITEMS = [["sea", "sky"], ["sea", "sky"], ["sea", "Canon", "2009"], ["007", "sea", "sky"], ["2009"]]

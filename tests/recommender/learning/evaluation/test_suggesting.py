@@ -4,7 +4,7 @@ from scipy.sparse import csr_array
 
 from core.progress import Progress
 from recommender.learning.evaluation.suggesting import Holdout
-from recommender.learning.suggesters.blocks import Corpus, Items
+from recommender.learning.suggesters.base import Corpus, Items
 from recommender.learning.suggesters.popular import Popular
 
 

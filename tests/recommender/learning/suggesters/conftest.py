@@ -3,7 +3,7 @@ import pytest
 from scipy.sparse import csr_array
 
 from core.progress import Progress
-from recommender.learning.suggesters.blocks import Corpus, Items
+from recommender.learning.suggesters.base import Corpus, Items
 
 
 class Topics:

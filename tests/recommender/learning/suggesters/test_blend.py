@@ -6,7 +6,7 @@ import pytest
 import safetensors.numpy
 
 from core.progress import Progress
-from recommender.learning.suggesters.base import best
+from recommender.learning.suggesters.base import Corpus, best
 from recommender.learning.suggesters.blend import Blend
 from recommender.learning.suggesters.blend.first_stage import (
     CANDIDATES,
@@ -17,7 +17,6 @@ from recommender.learning.suggesters.blend.first_stage import (
 from recommender.learning.suggesters.blend.neighbours import NEIGHBOUR_FEATURES, NEIGHBOURS
 from recommender.learning.suggesters.blend.reranker import NUMPY, logits
 from recommender.learning.suggesters.blend.training import fit_reranker
-from recommender.learning.suggesters.blocks import Corpus
 
 QUICK = {"folds": 2, "width": 16, "epochs": 3, "queries": 1500}
 NAMES = [f"thing{n}" for n in range(100)]

@@ -4,13 +4,12 @@ from numpy.testing import assert_allclose
 from sklearn.metrics.pairwise import cosine_similarity
 
 from core.progress import Progress
+from recommender.learning.suggesters.base import Corpus
 from recommender.learning.suggesters.blend import neighbours, training
 from recommender.learning.suggesters.blend.arrays import inputs, query
-from recommender.learning.suggesters.blend.first_stage import Pairs
+from recommender.learning.suggesters.blend.first_stage import Network, Pairs
 from recommender.learning.suggesters.blend.neighbours import NEIGHBOUR_FEATURES, NEIGHBOURS, Neighbours
-from recommender.learning.suggesters.blend.network import Network
 from recommender.learning.suggesters.blend.words import Names, Vocabulary
-from recommender.learning.suggesters.blocks import Corpus
 
 
 @pytest.fixture

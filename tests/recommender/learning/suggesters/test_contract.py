@@ -11,7 +11,7 @@ from core.progress import Progress
 from recommender.learning.model import NotEnoughData
 from recommender.learning.registry import SUGGESTERS
 from recommender.learning.suggesters import base
-from recommender.learning.suggesters.blocks import Corpus, Items
+from recommender.learning.suggesters.base import Corpus, Items
 from recommender.learning.suggesters.popular import Popular
 from recommender.versions.files import to_bytes
 from tests.docs import blocks

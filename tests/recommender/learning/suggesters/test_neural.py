@@ -6,11 +6,10 @@ import torch
 from numpy.testing import assert_allclose
 from pydantic import ValidationError
 
-from recommender.learning.suggesters.blocks import Items
+from recommender.learning.suggesters.base import Items
 from recommender.learning.suggesters.neural import GMF, MLP, NeuMF
-from recommender.learning.suggesters.neural.examples import Examples
 from recommender.learning.suggesters.neural.params import GMFParams, MLPParams, NeuMFParams
-from recommender.learning.suggesters.neural.training import Network, Trainer
+from recommender.learning.suggesters.neural.training import Examples, Network, Trainer
 
 
 def first_batch(examples, params):
