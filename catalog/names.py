@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from functools import lru_cache
 
 LONGEST_NAME = 255
 ACCENTS = re.compile("[\u0300-\u036f]")
@@ -23,19 +22,17 @@ def search_form(text: str) -> str:
     return ACCENTS.sub("", unicodedata.normalize("NFD", fold(text)))
 
 
-@lru_cache(maxsize=2**17)
 def key_of(name: str) -> str:
-    """`fold` for tags and autotags, which repeat a great deal."""
-    return fold(name)
+    """What a tag or autotag is known by."""
+    return " ".join(name.lower().split()) if name.isascii() else fold(name)
 
 
-@lru_cache(maxsize=2**17)
 def checked_name(name: str) -> str:
     """The tidy name of a tag or autotag, or a ValueError that says what is wrong with it."""
     name = tidy(name)
     if not name:
         raise ValueError("a tag cannot be empty")
-    if len(name) > LONGEST_NAME or len(key_of(name)) > LONGEST_NAME:
+    if len(name) > LONGEST_NAME or (not name.isascii() and len(key_of(name)) > LONGEST_NAME):
         raise ValueError(f"a tag can have at most {LONGEST_NAME} characters")
     if "\0" in name:
         raise ValueError("a tag cannot hold a NUL character")

@@ -1,14 +1,23 @@
 """Rate limits, counted across all web processes."""
 
+import re
+from ipaddress import ip_address
 from typing import Any
 
 from django.http import HttpRequest
 from rest_framework.throttling import BaseThrottle, SimpleRateThrottle
 
+WITH_PORT = re.compile(r"\[(.+)\](?::\d+)?|([\d.]+):\d+")
+
 
 def client_address(request: Any) -> str:
-    """Trusts X-Forwarded-For only behind a proxy."""
-    return BaseThrottle().get_ident(request) or ""
+    """Trusts X-Forwarded-For only behind a proxy, which may add a port, or say `unknown`."""
+    given = BaseThrottle().get_ident(request) or ""
+    with_port = WITH_PORT.fullmatch(given)
+    try:
+        return str(ip_address((with_port[1] or with_port[2] if with_port else given).partition("%")[0]))
+    except ValueError:
+        return request.META.get("REMOTE_ADDR", "")
 
 
 class Limit(SimpleRateThrottle):

@@ -40,6 +40,9 @@ def main() -> None:
     from django.core.management import execute_from_command_line
     from django.db import OperationalError
 
+    from tagsite.supervisor import end_with_supervisor
+
+    end_with_supervisor()
     try:
         django.setup()
         # By default the collector walks everything loaded, again and again, while a batch of rows is built.

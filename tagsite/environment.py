@@ -1,6 +1,7 @@
 """Reads settings from the environment and the home folder, and names a variable whose value is no use."""
 
 import os
+import stat
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
@@ -42,9 +43,26 @@ def address(name: str, *schemes: str) -> str:
 
 
 def open_home(path: Path) -> Path:
+    """Closed to other users, whoever made it. A folder that is lent to us may stay open to its group."""
     home = path.expanduser().absolute()
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    found = home.stat()
+    if found.st_uid == os.geteuid() and not found.st_mode & stat.S_ISVTX:  # as /tmp is marked
+        if found.st_mode & 0o077:
+            home.chmod(0o700)
+    elif found.st_mode & stat.S_IRWXO:
+        raise ImproperlyConfigured(
+            f"Other users can read {home}. Set TAGSITE_HOME to a new folder inside it."
+        )
     return home
+
+
+def private_file(path: Path) -> Path:
+    """SQLite would make a database that everyone can read. Its journals take their mode from it."""
+    file = path.expanduser().absolute()
+    if not file.exists():
+        file.touch(mode=0o600)
+    return file
 
 
 def stored_secret_key(home: Path) -> str:

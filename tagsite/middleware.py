@@ -1,6 +1,7 @@
 """Turns away what no view should see, and shows a view's refusal as a page or a problem."""
 
 from collections.abc import Callable
+from http import HTTPStatus
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
@@ -11,6 +12,9 @@ from pydantic import ValidationError
 from catalog.access import Right, rights_of
 from core.api.problems import problem
 from core.errors import Refusal, TooLarge, describe
+
+# In a request's META: the server asks whether to read a large body, and 100 Continue says yes.
+BODY_UNREAD = "tagsite.body_unread"
 
 
 def refuse(request: HttpRequest, status: int, message: str) -> HttpResponse:
@@ -40,12 +44,12 @@ class RefusalMiddleware:
 
     def process_view(self, request: HttpRequest, *_: object) -> HttpResponse | None:
         # By now the user is known, and the CSRF check has not yet read the body.
-        if request.method == "POST" and request.path.startswith("/admin/"):
-            may_upload = rights_of(request).has(Right.IMPORT)
-            return _too_large(
-                request, settings.UPLOAD_LIMIT if may_upload else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-            )
-        return None
+        if request.path.startswith("/admin/"):
+            may_upload = request.method == "POST" and rights_of(request).has(Right.IMPORT)
+            limit = settings.UPLOAD_LIMIT if may_upload else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+            if refusal := _too_large(request, limit):
+                return refusal
+        return HttpResponse(status=HTTPStatus.CONTINUE) if BODY_UNREAD in request.META else None
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, ValidationError):

@@ -48,14 +48,13 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "tagsite.middleware.RefusalMiddleware",
-    "tagsite.shortcut.TokenCallMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "csp.middleware.CSPMiddleware",
-    "django.contrib.sessions.middleware.SessionMiddleware",
-    "django.middleware.common.CommonMiddleware",
+    "tagsite.page_middleware.CSPMiddleware",
+    "tagsite.page_middleware.SessionMiddleware",
+    "tagsite.page_middleware.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
-    "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "django.contrib.messages.middleware.MessageMiddleware",
+    "tagsite.page_middleware.AuthenticationMiddleware",
+    "tagsite.page_middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
@@ -134,6 +133,7 @@ CELERY_BROKER_URL = REDIS_URL or f"sqla+sqlite:///{HOME / 'broker.sqlite3'}"
 RUN_SILENCE = timedelta(seconds=number("TAGSITE_RUN_SILENCE_SECONDS", 60))
 RUN_ATTEMPTS = 3
 VERSIONS_KEPT = number("TAGSITE_VERSIONS_KEPT", 5)
+MODEL_MEMORY_MB = number("TAGSITE_MODEL_MEMORY_MB", 2048)
 
 # Accounts and safety
 

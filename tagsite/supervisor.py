@@ -1,9 +1,11 @@
 """Keeps a few `tagsite` commands running, and leaves no process behind."""
 
 import logging
+import os
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -12,6 +14,7 @@ import psutil
 logger = logging.getLogger(__name__)
 
 GRACE_SECONDS = 5
+PARENT = "TAGSITE_SUPERVISOR"  # in a child's environment: the supervisor's process id
 
 
 class Child:
@@ -22,7 +25,9 @@ class Child:
     def start(self) -> None:
         # -P keeps the current folder off the import path.
         self.process = psutil.Popen(
-            [sys.executable, "-P", "-m", "tagsite", *self.arguments], stdin=subprocess.DEVNULL
+            [sys.executable, "-P", "-m", "tagsite", *self.arguments],
+            stdin=subprocess.DEVNULL,
+            env={**os.environ, PARENT: str(os.getpid())},
         )
         self.family = {self.process}
 
@@ -51,6 +56,21 @@ class Child:
             self.family = {one for one in self.family if one.is_running()} | {
                 *self.process.children(recursive=True)
             }
+
+
+def end_with_supervisor() -> None:
+    """For a child, since a supervisor that is killed outright can stop nobody."""
+    if parent := os.environ.pop(PARENT, ""):
+        threading.Thread(target=_outlive, args=[int(parent)], daemon=True).start()
+
+
+def _outlive(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(0.2)
+    this = psutil.Process()
+    for member in [*this.children(recursive=True), this]:
+        with suppress(psutil.Error):
+            member.kill()
 
 
 def supervise(children: Sequence[Child], stop: threading.Event) -> None:

@@ -1,26 +1,16 @@
-"""Every call with a token reads it and its collection afresh, so that a change holds at once.
-
-Compiling a query would cost about as much as a prediction, and so would a second round trip.
-"""
+"""A call reads its token and its collection afresh, in one query, so that a change holds at once."""
 
 from typing import Any, NamedTuple
 
 from django.contrib.auth.models import AnonymousUser
-from django.db import DEFAULT_DB_ALIAS, InterfaceError, OperationalError, connections
+from django.db import DEFAULT_DB_ALIAS
+from django.db.models import QuerySet
 from rest_framework.authentication import BaseAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
 
 from catalog.models import Collection, Token, digest_of
-
-TOKEN_COLUMNS, COLLECTION_COLUMNS = (
-    [f"{model._meta.db_table}.{field.column}" for field in model._meta.concrete_fields]
-    for model in (Token, Collection)
-)
-SQL = (
-    f"SELECT {', '.join(TOKEN_COLUMNS + COLLECTION_COLUMNS)} FROM tagsite_token "
-    "LEFT JOIN catalog_collection ON catalog_collection.name = %s WHERE digest = %s"
-)
+from core.prepared import Prepared
 
 
 class TokenCall(NamedTuple):
@@ -28,27 +18,23 @@ class TokenCall(NamedTuple):
     collection: Collection | None  # the one that the address names, whether or not the token may see it
 
 
-def look_up(digest: str, collection_name: str) -> TokenCall | None:
-    connection: Any = connections[DEFAULT_DB_ALIAS]
-    connection.health_check_done = True  # this query is the check, which saves a round trip
-    try:
-        row = _fetch(connection, [collection_name, digest])
-    except (OperationalError, InterfaceError):  # the server may have restarted since the last request
-        connection.close()
-        row = _fetch(connection, [collection_name, digest])
-    if row is None:
-        return None
-    token, collection = row[: len(TOKEN_COLUMNS)], row[len(TOKEN_COLUMNS) :]
-    return TokenCall(
-        Token.from_db(DEFAULT_DB_ALIAS, (), token),
-        Collection.from_db(DEFAULT_DB_ALIAS, (), collection) if collection[0] else None,
+@Prepared
+def _tokens(digest: str, collection: str) -> QuerySet[Token]:
+    named = Collection.objects.filter(name=collection)
+    return Token.objects.filter(digest=digest).annotate(
+        named_pk=named.values("pk"), named_revision=named.values("revision")
     )
 
 
-def _fetch(connection: Any, values: list[str]) -> tuple | None:
-    with connection.cursor() as cursor:
-        cursor.execute(SQL, values)
-        return cursor.fetchone()
+def look_up(digest: str, collection_name: str) -> TokenCall | None:
+    token: Any = _tokens.first(digest=digest, collection=collection_name)
+    if token is None:
+        return None
+    if token.named_pk is None:
+        return TokenCall(token, None)
+    # Its other fields are deferred, and read when a call needs them.
+    known = {"id": token.named_pk, "name": collection_name, "revision": token.named_revision}
+    return TokenCall(token, Collection.from_db(DEFAULT_DB_ALIAS, list(known), list(known.values())))
 
 
 class BearerAuthentication(BaseAuthentication):

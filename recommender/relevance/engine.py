@@ -1,13 +1,14 @@
 """A live relevance model, joined to the collection as it is now. Items, tags and raters go by primary key."""
 
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 
 from catalog.models import Collection, ItemTag
 from core.arrays import positions, read_numbers
 from core.errors import NotReady
+from core.memory import MemoryCache
 from core.progress import Progress
 from recommender.learning.model import unnest
 from recommender.learning.registry import RELEVANCE_MODELS
@@ -26,8 +27,9 @@ BASES = SURVEYED_TAG, UNSURVEYED_TAG, NEW_TAG, NEW_ITEM = (
     "new tag",
     "new item",
 )
-UNSURVEYED_TAGS_HELD = 32
 KEYS_AT_ONCE = 5000
+
+_unsurveyed_columns = MemoryCache[np.ndarray](megabytes=128, bytes_of=lambda column: column.nbytes)
 
 
 class RelevanceEngine:
@@ -56,7 +58,6 @@ class RelevanceEngine:
 
         places = positions(self.model.surveyed, self._columns[:-1])
         self.genome_tags, self.places = self._tag_ids[places >= 0], places[places >= 0]
-        self._unsurveyed = lru_cache(UNSURVEYED_TAGS_HELD)(self._score_column)
 
     @cached_property
     def navigator(self) -> Navigator:
@@ -116,8 +117,10 @@ class RelevanceEngine:
         """Deleting an item does not revise its collection, so call this on finding one gone."""
         self.present = np.isin(self.item_ids, read_numbers(self.collection.items.all(), "pk")[0])
 
-    def _score_column(self, column: int) -> np.ndarray:
-        return self.model.genome(Progress(), np.array([column]))[:, 0]
+    def _unsurveyed(self, column: int) -> np.ndarray:
+        return _unsurveyed_columns.get_or_make(
+            (self.version.digest, column), lambda: self.model.genome(Progress(), np.array([column]))[:, 0]
+        )
 
 
 def _are_applied(items: np.ndarray, tags: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 import gc
 import os
+import resource
 from typing import Any
 
 from django.core.management.base import CommandParser
@@ -9,7 +10,9 @@ from threadpoolctl import threadpool_limits
 
 from core import commands
 from tagsite.first_start import create_first_admin
-from tagsite.web_server import Server
+from tagsite.serving.server import Server
+
+OPEN_FILES = 10_240  # the most that macOS gives
 
 
 class Command(commands.Command):
@@ -33,7 +36,14 @@ class Command(commands.Command):
         # One prediction is too small to share out, and the cores belong to the other processes.
         os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
         threadpool_limits(1)
+        _allow_many_connections()
         Server(address(host, port), workers).run()
+
+
+def _allow_many_connections() -> None:
+    """Each is an open file, of which a process may usually have only 1,024 unless it asks."""
+    now, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(now, min(most, OPEN_FILES)), most))
 
 
 def address(host: str, port: int) -> str:

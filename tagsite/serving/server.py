@@ -1,0 +1,33 @@
+"""Gunicorn's ASGI worker, as it comes."""
+
+from typing import Any
+
+from gunicorn.app.base import BaseApplication
+
+SETTINGS = {
+    "worker_class": "asgi",
+    "asgi_lifespan": "off",
+    "http_parser": "python",  # the other needs a compiler
+    "worker_connections": 10_000,
+    "keepalive": 30,
+    "timeout": 60,  # also how long a request's body may stall
+    "graceful_timeout": 3,
+    "limit_request_line": 8190,
+    "control_socket_disable": True,
+    "loglevel": "warning",
+}
+
+
+class Server(BaseApplication):
+    def __init__(self, address: str, workers: int) -> None:
+        self.options = {**SETTINGS, "bind": address, "workers": workers}
+        super().__init__()
+
+    def load_config(self) -> None:
+        for name, value in self.options.items():
+            self.cfg.set(name, value)
+
+    def load(self) -> Any:
+        from tagsite.asgi import application
+
+        return application
