@@ -5,6 +5,7 @@ from typing import Any
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import environ
+from django.core.exceptions import ImproperlyConfigured
 
 from tagsite.environment import private_file
 
@@ -17,6 +18,7 @@ SQLITE = {
 }
 # A query may take as long as it needs, but a server that has gone is noticed within half a minute.
 POSTGRES = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 5, "tcp_user_timeout": 30_000}
+REDIS = {"socket_connect_timeout": 2, "socket_timeout": 2, "socket_keepalive": True}
 
 
 def database(url: str, home: Path) -> dict[str, Any]:
@@ -30,7 +32,7 @@ def database(url: str, home: Path) -> dict[str, Any]:
         defaults |= {"OPTIONS": POSTGRES, "DISABLE_SERVER_SIDE_CURSORS": True}
     else:
         if given["NAME"] == ":memory:":
-            raise ValueError  # each thread would have a database of its own
+            raise ImproperlyConfigured("DATABASE_URL should be a file, such as sqlite:////srv/tags.sqlite3.")
         given["NAME"] = private_file(Path(given["NAME"]))
         # The tests' is on disk, so that threads and browsers share it.
         defaults |= {"ENGINE": "django.db.backends.sqlite3", "OPTIONS": SQLITE}

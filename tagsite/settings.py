@@ -9,6 +9,7 @@ import django_stubs_ext
 import environ
 from csp.constants import NONE, SELF
 
+from tagsite.connections import REDIS, bucket, database, verified
 from tagsite.environment import address, choice, number, open_home, setting, stored_secret_key
 from tagsite.wiring import *  # noqa: F403
 
@@ -80,24 +81,7 @@ USE_I18N = False
 
 # Data
 
-DATABASES = {
-    "default": env.db_url_config(url)
-    if (url := address("DATABASE_URL", "postgres", "sqlite"))
-    else {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": HOME / "tagsite.sqlite3",
-        "OPTIONS": {
-            # A transaction that takes the write lock late cannot wait for it, and fails as "locked".
-            "transaction_mode": "IMMEDIATE",
-            "timeout": 60,
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA wal_autocheckpoint=8000;"
-            "PRAGMA cache_size=-65536; PRAGMA mmap_size=1073741824",
-        },
-        # On disk, so that threads and browsers share it.
-        "TEST": {"NAME": HOME / "test.sqlite3"},
-    }
-}
-DATABASES["default"] |= {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
+DATABASES = {"default": database(address("DATABASE_URL", "postgres", "sqlite"), HOME)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 # Rate limits count in the database, so they hold across web processes and while Redis is down.
@@ -116,10 +100,8 @@ STORAGES: dict[str, dict[str, Any]] = {
     },
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
-if bucket := env.str("TAGSITE_S3_BUCKET", ""):
-    # boto3 reads its endpoint and keys from the usual AWS_ variables.
-    STORAGES["default"] = {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": {"bucket_name": bucket}}
-    STORAGES["default"]["OPTIONS"] |= {"file_overwrite": False, "max_memory_size": 2**26}  # like a folder
+if bucket_name := env.str("TAGSITE_S3_BUCKET", ""):
+    STORAGES["default"] = bucket(bucket_name, env.str("TAGSITE_S3_PREFIX", ""))
 
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS / "static"]
@@ -128,7 +110,9 @@ WHITENOISE_USE_FINDERS = True
 # Runs
 
 REDIS_URL = address("REDIS_URL", "redis")
-CELERY_BROKER_URL = REDIS_URL or f"sqla+sqlite:///{HOME / 'broker.sqlite3'}"
+BROKER_FILE = HOME / "broker.sqlite3"
+CELERY_BROKER_URL = verified(REDIS_URL) or f"sqla+sqlite:///{BROKER_FILE}"
+CELERY_BROKER_TRANSPORT_OPTIONS = REDIS if REDIS_URL else {}
 # A run that has shown no sign of life for this long is given to another worker.
 RUN_SILENCE = timedelta(seconds=number("TAGSITE_RUN_SILENCE_SECONDS", 60))
 RUN_ATTEMPTS = 3
@@ -158,7 +142,10 @@ AXES_LOCKOUT_TEMPLATE = "registration/locked_out.html"
 AXES_VERBOSE = False
 AXES_DISABLE_ACCESS_LOG = True
 
-vars().update(setting("EMAIL_URL", "consolemail://", env.email_url_config, "like smtp+tls://host:587"))
+_email = setting("EMAIL_URL", "consolemail://", env.email_url_config, "like smtp+tls://host:587")
+vars().update(_email)
+EMAIL_BACKEND, EMAIL_DELIVERY = "tagsite.mail.BackgroundBackend", _email["EMAIL_BACKEND"]
+EMAIL_TIMEOUT = 10
 DEFAULT_FROM_EMAIL = env.str("TAGSITE_EMAIL_FROM", "tagsite@localhost")
 
 DATA_UPLOAD_MAX_MEMORY_SIZE = 10 * 2**20

@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 import time
 import uuid
+from contextlib import contextmanager
 from pathlib import Path
 
 
@@ -27,6 +28,13 @@ def wait_for(condition, seconds=120):
 def is_open(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def silent_server():
+    """Yields a port that accepts connections and never answers."""
+    with socket.create_server(("127.0.0.1", 0), backlog=500) as listener:
+        yield listener.getsockname()[1]
 
 
 class Service:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -17,6 +18,12 @@ PAUSABLE = {
     "DJANGO_SETTINGS_MODULE": "tests.deployment.pausing",
     "PYTHONPATH": str(Path(__file__).parents[1]),
 }
+
+
+def submit(session, address, form, **more):
+    session.get(address)
+    form = {**form, "csrfmiddlewaretoken": session.cookies["csrftoken"]}
+    return session.post(address, form, headers={"Origin": "/".join(address.split("/")[:3])}, **more)
 
 
 class Site:
@@ -105,6 +112,14 @@ class Site:
             headers={"Authorization": f"Bearer {self.token}"},
             timeout=120,
         )
+
+    def signed_in(self, url=None, session=None):
+        """A browser's session, as the first admin."""
+        password = re.search(r"with the password (\S+)", self.log.read_text())[1]
+        session = session or requests.Session()
+        submit(session, f"{url or self.url}/accounts/login/", {"username": "admin", "password": password})
+        assert "sessionid" in session.cookies
+        return session
 
     def train(self, collection, model, **params):
         """Starts a run, and returns its path."""

@@ -1,7 +1,6 @@
 """The threads that Django runs on."""
 
 import asyncio
-import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
