@@ -2,7 +2,10 @@
 
 from typing import Any
 
+from django.core.wsgi import get_wsgi_application
 from gunicorn.app.base import BaseApplication
+
+from tagsite.serving.gateway import Gateway
 
 SETTINGS = {
     "worker_class": "asgi",
@@ -28,6 +31,4 @@ class Server(BaseApplication):
             self.cfg.set(name, value)
 
     def load(self) -> Any:
-        from tagsite.asgi import application
-
-        return application
+        return Gateway(get_wsgi_application())
