@@ -14,7 +14,7 @@ from catalog.tags import valid_name
 from core.downloads import csv_download
 from core.errors import NotReady, Refusal
 from recommender.suggestions.engine import MOST_INPUTS, Subject, suggesters, with_reasons
-from recommender.suggestions.stored import all_suggestions
+from recommender.suggestions.queries import all_suggestions
 
 SHOWN = 10
 

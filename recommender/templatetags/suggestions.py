@@ -7,7 +7,7 @@ from django import template
 from catalog.models import Item
 from core.errors import NotReady
 from recommender.suggestions.engine import suggesters
-from recommender.suggestions.stored import subjects_of
+from recommender.suggestions.queries import subjects_of
 from recommender.suggestions.views import SHOWN
 
 register = template.Library()

@@ -78,7 +78,8 @@ def plan(run: Run, snapshot: SuggestionSnapshot, options: ReportOptions, progres
 @may_refuse
 def try_suggester(run: Run, progress: Progress) -> dict[str, Any]:
     spec = run.spec
-    holdout = _holdout(fetch(spec["data"]), spec["seed"])
+    data = fetch(spec["data"])
+    holdout = Holdout(Corpus.load(data), data["test_rows"], spec["seed"])
     training = holdout.training_corpus(spec["percents"][0] if spec["train_on_kept"] else None)
     model_class = Random if run.model == RANDOM else entry_of(run.model).model_class()
     params = Params(seed=spec["seed"]) if run.model == RANDOM else full_params(run.model, spec["params"])
@@ -95,7 +96,7 @@ def try_suggester(run: Run, progress: Progress) -> dict[str, Any]:
 
 def conclude(parts: list[Run], options: ReportOptions) -> dict[str, Any]:
     data = fetch(parts[0].spec["data"])
-    holdout = _holdout(data, options.seed)
+    holdout = Holdout(Corpus.load(data), data["test_rows"], options.seed)
     withheld = {percent: holdout.questions(percent)[1] for percent in PERCENTS}
     rankings: dict[str, dict[int, Ranking]] = {part.model: {} for part in parts}
     for part in parts:
@@ -119,10 +120,6 @@ def conclude(parts: list[Run], options: ReportOptions) -> dict[str, Any]:
         "seconds": seconds,
         "sections": layout.sections(figures, seconds, shown, options),
     }
-
-
-def _holdout(data: Arrays, seed: int) -> Holdout:
-    return Holdout(Corpus.load(data), data["test_rows"], seed)
 
 
 def development_data(

@@ -8,11 +8,10 @@ from pydantic import Field
 from core.progress import Progress
 from recommender.learning.model import Arrays, Search
 from recommender.learning.processor import one_thread
-from recommender.learning.relevance.base import Prediction, RelevanceModel
+from recommender.learning.relevance.base import PaperParams, Prediction, RelevanceModel, fit_readout, read_out
 from recommender.learning.relevance.evidence import Answers
 from recommender.learning.relevance.features import Features
 from recommender.learning.relevance.features.paper import PAPER_FEATURES
-from recommender.learning.relevance.readout import PaperParams, fit_readout, read_out
 from recommender.learning.relevance.tables import PairTable, values_at
 from recommender.learning.relevance.vectors import standardised, standardiser
 

@@ -79,8 +79,7 @@ class Linear(DenseSuggester):
     @classmethod
     def fit(cls, corpus: Corpus, params: LinearParams, progress: Progress) -> "Linear":
         progress.step(0, "Counting which tags go together")
-        counts = Cooccurrence(corpus.items, params.head)
-        return counts.solve(params.keep, params.ridge, progress.part(0.2, 1))
+        return Cooccurrence(corpus.items, params.head).solve(params.keep, params.ridge, progress.part(0.2, 1))
 
     def score(self, items: Items) -> np.ndarray:
         sizes = row_sizes(items.tags)
@@ -199,7 +198,8 @@ def _product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
 def _inverse(matrix: np.ndarray) -> np.ndarray:
     from scipy.linalg import lapack
 
-    # LAPACK works in place on the transpose, and fills in only one triangle.
+    # The result of `scipy.linalg.inv`, which takes 40% longer over what is most of a fit, and warns of
+    # columns that merely differ in scale. LAPACK works in place on the transpose, and fills one triangle.
     factor, _ = lapack.spotrf(matrix.T, lower=False, overwrite_a=True)
     lower = lapack.spotri(factor, lower=False, overwrite_c=True)[0].T
     full = lower + lower.T
