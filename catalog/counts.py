@@ -1,14 +1,10 @@
 """Keeps the stored counts right. Pages read them because counting a million rows is slow."""
 
-from django.db.models import Count, Exists, OuterRef, Subquery
-from django.db.models.functions import Coalesce
+from django.db import transaction
+from django.db.models import Exists, OuterRef
 
-from catalog.models import Collection, ItemQuerySet, ItemTag, TagQuerySet
-
-
-def recount_tags(tags: TagQuerySet) -> None:
-    uses = ItemTag.objects.filter(tag=OuterRef("pk")).values("tag").annotate(n=Count("*")).values("n")
-    tags.update(item_count=Coalesce(Subquery(uses), 0))
+from catalog.models import Collection, ItemQuerySet, ItemTag
+from core.bulk import add_to
 
 
 def mark_untagged(items: ItemQuerySet) -> None:
@@ -17,6 +13,12 @@ def mark_untagged(items: ItemQuerySet) -> None:
     items.filter(~is_tagged, is_untagged=False).update(is_untagged=True)
 
 
+def count_items(collection: Collection, gained: int) -> None:
+    add_to(Collection, "item_count", {collection.pk: gained})
+
+
+@transaction.atomic
 def recount_items(collection: Collection) -> None:
+    collection.lock()
     collection.item_count = collection.items.count()
     collection.save(update_fields=["item_count"])

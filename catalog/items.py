@@ -6,13 +6,13 @@ from typing import Annotated, Any
 
 import orjson
 from django.db import transaction
-from django.db.models import F
 from pydantic import Field, field_validator
 
-from catalog.counts import mark_untagged, recount_tags
+from catalog.changes import Edit, change_tags
+from catalog.counts import count_items
 from catalog.fields import LONGEST_TEXT, ItemId, Record, TagName, Text, Title, integer_as_text
 from catalog.lookups import autotag_pks, item_pks, tag_pks
-from catalog.models import Collection, ItemAutotag, ItemTag
+from catalog.models import Batch, Collection, How, ItemAutotag
 from catalog.names import search_form
 from core.bulk import Counts, Row, upsert_keys
 
@@ -81,30 +81,27 @@ class ItemRecord(ItemFields):
         return extra
 
 
+def save_items(collection: Collection, records: Sequence[ItemRecord], by: str = "") -> Counts:
+    """Adds or updates a few thousand items at most."""
+    return write_items(Batch(collection=collection, how=How.API, by=by), records)[0]
+
+
 @transaction.atomic
-def save_items(collection: Collection, records: Sequence[ItemRecord]) -> Counts:
-    """Adds or updates a few thousand items at most, and keeps the stored counts right."""
-    counts = write_items(collection, records)
-    Collection.objects.filter(pk=collection.pk).update(item_count=F("item_count") + counts.added)
-    items = collection.items.filter(external_id__in=[record.id for record in records if record.tags])
-    mark_untagged(items)
-    recount_tags(collection.tags.filter(pk__in=ItemTag.objects.filter(item__in=items).values("tag")))
-    return counts
-
-
-def write_items(collection: Collection, records: Sequence[ItemRecord]) -> Counts:
+def write_items(batch: Batch, records: Sequence[ItemRecord]) -> tuple[Counts, int]:
+    """Returns what became of the items, and how many tags were left off as someone had removed them."""
+    collection = batch.collection
+    collection.lock()
     rows = [_row(collection, record) for record in records]
     written = upsert_keys(
         collection.items.all(), ["external_id"], rows, {"extra": or_, "is_untagged": _as_stored}
     )
+    count_items(collection, len(written.added))
     items = written.pks | item_pks(collection, (id_ for id_ in written.added if id_ not in written.pks))
     tags = tag_pks(collection, (name for record in records for name in record.tags))
     autotags = autotag_pks(collection, (name for record in records for name in record.autotags))
     all_new = len(written.added) == written.total
-    uses = upsert_keys(
-        ItemTag.objects.none() if all_new else ItemTag.objects.all(),
-        ["item_id", "tag_id"],
-        [{"item_id": items[record.id], "tag_id": tags[name]} for record in records for name in record.tags],
+    uses = change_tags(
+        batch, [Edit(items[record.id], tags[name]) for record in records for name in record.tags]
     )
     autotag_uses = upsert_keys(
         ItemAutotag.objects.none() if all_new else ItemAutotag.objects.all(),
@@ -116,11 +113,13 @@ def write_items(collection: Collection, records: Sequence[ItemRecord]) -> Counts
         ],
     )
     if all_new:
-        return written.counts
+        return written.counts, 0
     touched = {item for item, _ in uses.added + autotag_uses.added + autotag_uses.changed}
     touched.update(items[id_] for id_ in written.changed)
     changed = len(touched.difference(items[id_] for id_ in written.added))
-    return Counts(len(written.added), changed, written.total - len(written.added) - changed)
+    return Counts(len(written.added), changed, written.total - len(written.added) - changed), len(
+        uses.left_off
+    )
 
 
 def _as_stored(stored: Any, given: Any) -> Any:
@@ -129,7 +128,7 @@ def _as_stored(stored: Any, given: Any) -> Any:
 
 def _row(collection: Collection, record: ItemRecord) -> Row:
     row: Row = {"collection_id": collection.pk, "external_id": record.id}
-    if record.tags:  # Right for nearly every new item, which spares `mark_untagged` writing it again.
+    if record.tags:  # Right for nearly every new item, which spares `change_tags` writing it again.
         row["is_untagged"] = False
     for name in OWN_COLUMNS:
         if (value := getattr(record, name)) is not None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from django.db import transaction
 from django.db.models import BigIntegerField, QuerySet
 from django.db.models.functions import Coalesce
 
@@ -25,8 +26,10 @@ def item_pks(collection: Collection, ids: Iterable[str]) -> dict[str, int]:
     return found
 
 
+@transaction.atomic
 def tag_pks(collection: Collection, names: Iterable[str]) -> dict[str, int]:
     """Creates the tags that are new. An old name gives the tag that took it over; a blocked tag stays so."""
+    collection.lock()
     own_or_merged = Coalesce("merged_into", "pk", output_field=BigIntegerField())
     return _term_pks(collection, collection.tags.values_list("key", own_or_merged), names)
 

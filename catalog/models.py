@@ -8,6 +8,7 @@ from django.core.validators import MinValueValidator, RegexValidator
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
+from django.utils import timezone
 
 from catalog.names import LONGEST_NAME, key_of, search_form, tidy
 from core.errors import Missing
@@ -59,6 +60,11 @@ class Collection(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("items", args=[self.name])
+
+    def lock(self) -> None:
+        """Whatever changes its items or tags calls this first. Others wait until the transaction ends."""
+        if not Collection.objects.filter(pk=self.pk).select_for_update(no_key=True).values_list("pk"):
+            raise Missing("The collection has been deleted.")
 
     def revise(self) -> None:
         """Call this in the transaction that renames, merges, blocks or deletes a tag, or swaps a model."""
@@ -188,17 +194,83 @@ class Autotag(Term):
         constraints = [models.UniqueConstraint(fields=["collection", "key"], name="one_autotag_a_key")]
 
 
+class How(models.TextChoices):
+    HAND = "hand", "By hand"  # single tags, on a page or through the API
+    SUGGESTION = "suggestion", "An accepted suggestion"
+    MACHINE = "machine", "Applied by a model"
+    IMPORT = "import", "Imported"
+    API = "api", "Written through the API"  # whole items
+    MERGE = "merge", "Tags were merged"
+    TAG_DELETION = "tag deletion", "The tag was deleted"
+    ITEM_DELETION = "item deletion", "The item was deleted"
+    UNDO = "undo", "Undone"
+
+
+def new_batch_key() -> str:
+    return secrets.token_hex(6)
+
+
+class Batch(models.Model):
+    """One act that changed tags, be it a click or a whole import: who or what did it, and when."""
+
+    collection = models.ForeignKey(Collection, models.CASCADE, "batches", db_index=False)
+    key = models.CharField(max_length=12, default=new_batch_key)  # names it, in an export's copy too
+    how = models.CharField(max_length=20, choices=How)
+    by = models.CharField(max_length=200, blank=True)
+    at = models.DateTimeField(default=timezone.now)
+    # By name and number, to outlast the version.
+    model = models.CharField(max_length=30, blank=True)
+    version = models.PositiveIntegerField(null=True)
+    details = models.JSONField(default=dict)  # such as the tags of a merge; by name, never by primary key
+
+    class Meta:
+        verbose_name_plural = "batches"
+        constraints = [models.UniqueConstraint(fields=["collection", "key"], name="one_batch_a_key")]
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class Action(models.TextChoices):
+    ADDED = "added"
+    REMOVED = "removed"
+    CONFIRMED = "confirmed"
+    COUNTED = "counted"  # it has another tagger or count
+
+
+class Change(models.Model):
+    """What a batch did to one tag of one item. See also `ItemTag.imported_in`."""
+
+    batch = models.ForeignKey(Batch, models.CASCADE, "changes")
+    action = models.CharField(max_length=10, choices=Action)
+    at = models.DateTimeField(default=timezone.now)
+    # The record outlasts both, and keeps their names as they were.
+    item = models.ForeignKey(Item, models.SET_NULL, "changes", null=True)
+    tag = models.ForeignKey(Tag, models.SET_NULL, "changes", null=True)
+    item_name = models.CharField(max_length=500)
+    tag_name = models.CharField(max_length=LONGEST_NAME)
+    score = models.FloatField(null=True)
+    # What undoing it puts back: `count`, `confirmed`, and `taggers` with their times. Null for an addition.
+    before = models.JSONField(null=True)
+
+    def __str__(self) -> str:
+        return f"{self.tag_name} {self.action} on {self.item_name}"
+
+
 class ItemTagQuerySet(models.QuerySet["ItemTag"]):
     def shown(self) -> "ItemTagQuerySet":
         return self.filter(tag__blocked=False).select_related("tag").order_by("-count", "pk")
 
 
 class ItemTag(models.Model):
-    # Postgres checks foreign keys row by row, which would be most of a large import. Django does the
-    # cascading, ids are never reused, and every reader joins, so a row orphaned in a race is never seen.
-    item = models.ForeignKey(Item, models.CASCADE, "user_tags", db_index=False, db_constraint=False)
-    tag = models.ForeignKey(Tag, models.CASCADE, "uses", db_constraint=False)
+    """Only `change_tags` writes these."""
+
+    item = models.ForeignKey(Item, models.CASCADE, "user_tags", db_index=False)
+    tag = models.ForeignKey(Tag, models.CASCADE, "uses")
     count = models.PositiveIntegerField(default=1)  # never below the number of known applications
+    is_confirmed = models.BooleanField(default=True)  # or a machine applied it, and nobody has looked since
+    # A `Change` for each use would double an import's work, so this stands for one until the use is removed.
+    imported_in = models.ForeignKey(Batch, models.CASCADE, "imported", null=True, editable=False)
 
     objects = ItemTagQuerySet.as_manager()
 
@@ -215,6 +287,7 @@ class Application(models.Model):
     item = models.ForeignKey(Item, models.CASCADE, "applications", db_index=False)
     tag = models.ForeignKey(Tag, models.CASCADE, "applications")
     tagger = models.CharField(max_length=200)
+    applied_at = models.DateTimeField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["item", "tag", "tagger"], name="one_application")]
@@ -229,9 +302,8 @@ class ItemAutotagQuerySet(models.QuerySet["ItemAutotag"]):
 
 
 class ItemAutotag(models.Model):
-    # Unchecked keys, as for ItemTag.
-    item = models.ForeignKey(Item, models.CASCADE, "autotags", db_index=False, db_constraint=False)
-    autotag = models.ForeignKey(Autotag, models.CASCADE, "uses", db_constraint=False)
+    item = models.ForeignKey(Item, models.CASCADE, "autotags", db_index=False)
+    autotag = models.ForeignKey(Autotag, models.CASCADE, "uses")
     confidence = models.FloatField(default=1.0)
 
     objects = ItemAutotagQuerySet.as_manager()

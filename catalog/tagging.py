@@ -1,43 +1,47 @@
 """A person or a program changing one item."""
 
+from collections.abc import Iterable
+
 from django.db import transaction
-from django.db.models import F
+from django.utils import timezone
 
 from catalog import tags
-from catalog.counts import mark_untagged, recount_items, recount_tags
-from catalog.models import Item, Tag
-from core.errors import Refusal
+from catalog.changes import Edit, change_tags
+from catalog.counts import count_items
+from catalog.models import Batch, How, Item, Tag
+from core.errors import Missing, Refusal
 
 
 @transaction.atomic
+def add_tags(item: Item, names: Iterable[str], batch: Batch, score: float | None = None) -> list[Tag]:
+    """The batch's `by` is their tagger. Each tagger counts once, however often they ask."""
+    item.collection.lock()
+    found = [tags.get_or_create(item.collection, name) for name in names]
+    for tag in found:
+        if tag.blocked:
+            raise Refusal(f"The tag “{tag}” is blocked.")
+    taggers = {batch.by: timezone.now()}
+    change_tags(batch, [Edit(item.pk, tag.pk, taggers=taggers, score=score) for tag in found])
+    return found
+
+
 def add_tag(item: Item, name: str, tagger: str) -> Tag:
-    """Each tagger counts once, however often they ask."""
-    tag = tags.get_or_create(item.collection, name)
-    if tag.blocked:
-        raise Refusal(f"The tag “{tag}” is blocked.")
-    _, new_tagger = item.applications.get_or_create(tag=tag, tagger=tagger)
-    use, new_use = item.user_tags.get_or_create(tag=tag)
-    if new_use:
-        Item.objects.filter(pk=item.pk).update(is_untagged=False)
-        recount_tags(Tag.objects.filter(pk=tag.pk))
-    elif new_tagger:
-        item.user_tags.filter(pk=use.pk).update(count=F("count") + 1)
-    return tag
+    return add_tags(item, [name], Batch(collection=item.collection, how=How.HAND, by=tagger))[0]
+
+
+def remove_tag(item: Item, tag: Tag, by: str = "") -> None:
+    change_tags(Batch(collection=item.collection, how=How.HAND, by=by), [Edit(item.pk, tag.pk, remove=True)])
 
 
 @transaction.atomic
-def remove_tag(item: Item, tag: Tag) -> None:
-    row = Item.objects.filter(pk=item.pk)
-    row.select_for_update(no_key=True).first()  # two who remove its last two tags take turns
-    item.user_tags.filter(tag=tag).delete()
-    mark_untagged(row)
-    item.applications.filter(tag=tag).delete()
-    recount_tags(Tag.objects.filter(pk=tag.pk))
-
-
-@transaction.atomic
-def delete_item(item: Item) -> None:
-    its_tags = list(item.user_tags.values_list("tag", flat=True))
+def delete_item(item: Item, by: str = "") -> None:
+    item.collection.lock()
+    if not Item.objects.filter(pk=item.pk).exists():
+        raise Missing("The item has been deleted.")
+    # Saved even if the item has no tags: its going is a change too.
+    batch = item.collection.batches.create(how=How.ITEM_DELETION, by=by, details={"item": item.external_id})
+    change_tags(
+        batch, [Edit(item.pk, tag, remove=True) for tag in item.user_tags.values_list("tag", flat=True)]
+    )
     item.delete()
-    recount_tags(Tag.objects.filter(pk__in=its_tags))
-    recount_items(item.collection)
+    count_items(item.collection, -1)

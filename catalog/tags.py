@@ -1,17 +1,20 @@
 """Renaming, merging, blocking and deleting tags. Suggestions follow at once, with no retraining."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pkgutil import resolve_name
 from typing import Any
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef, Subquery
+from django.db.models import Exists, OuterRef
 
-from catalog.counts import mark_untagged, recount_tags
-from catalog.models import Application, Collection, Item, ItemTag, Tag
+from catalog.changes import Edit, Use, change_tags, uses_of
+from catalog.counts import mark_untagged
+from catalog.models import Collection, How, Item, Tag
 from catalog.names import checked_name, key_of
-from core.errors import Refusal
+from core.errors import Missing, Refusal
+
+ITEMS_AT_ONCE = 4000
 
 
 def valid_name(name: str) -> str:
@@ -21,7 +24,9 @@ def valid_name(name: str) -> str:
         raise Refusal(f"{str(error).capitalize()}.") from error
 
 
+@transaction.atomic
 def get_or_create(collection: Collection, name: str) -> Tag:
+    collection.lock()
     name = valid_name(name)
     tag, _ = collection.tags.get_or_create(key=key_of(name), defaults={"name": name})
     return tag.merged_into or tag
@@ -35,6 +40,7 @@ def check_rename(tag: Tag, name: str) -> None:
 
 @transaction.atomic
 def rename(tag: Tag, name: str) -> None:
+    _lock_separate(tag)
     check_rename(tag, name)
     old_name = tag.name
     tag.aliases.filter(key=key_of(name)).update(key=f" {tag.pk}")  # no real key starts with a space
@@ -52,6 +58,7 @@ def rename(tag: Tag, name: str) -> None:
 
 @transaction.atomic
 def set_blocked(tag: Tag, blocked: bool) -> None:
+    _lock_separate(tag)
     tag.blocked = blocked
     tag.save(update_fields=["blocked"])
     mark_untagged(Item.objects.filter(user_tags__tag=tag))
@@ -59,26 +66,34 @@ def set_blocked(tag: Tag, blocked: bool) -> None:
 
 
 @transaction.atomic
-def merge(source: Tag, target: Tag) -> None:
+def merge(source: Tag, target: Tag, by: str = "") -> None:
     if source.collection_id != target.collection_id:
         raise Refusal("Only tags of the same collection can be merged.")
-    target.collection.revise()  # first, so that two merges at once take turns
-    source.refresh_from_db()
-    target.refresh_from_db()
+    _lock(source, target)
     if source == target or source.merged_into_id or target.merged_into_id:
         raise Refusal(f"“{source}” and “{target}” are not two separate tags.")
-    on_source = ItemTag.objects.filter(tag=source, item=OuterRef("item"))
-    target.uses.filter(Exists(on_source)).update(count=F("count") + Subquery(on_source.values("count")))
-    move_rows(ItemTag, source, target, unique_with=["item"])
-    move_rows(Application, source, target, unique_with=["item", "tagger"])
+    aliases = list(source.aliases.order_by("key").values_list("name", flat=True))
+    details = {"tag": source.name, "into": target.name, "blocked": source.blocked, "aliases": aliases}
+    batch = target.collection.batches.create(how=How.MERGE, by=by, details=details)
+    for items in _carriers(source):
+        uses = uses_of(items)
+        moved = [_joined(item, target, uses[item, source.pk], uses.get((item, target.pk))) for item in items]
+        change_tags(batch, [*(Edit(item, source.pk, remove=True) for item in items), *moved])
     for follower in settings.MERGE_FOLLOWERS:
         resolve_name(follower)(source, target)
     source.aliases.update(merged_into=target)
-    if source.blocked != target.blocked:
-        mark_untagged(Item.objects.filter(user_tags__tag=target))
     source.merged_into, source.blocked = target, False
     source.save(update_fields=["merged_into", "blocked"])
-    recount_tags(Tag.objects.filter(pk__in=[source.pk, target.pk]))
+    target.collection.revise()
+
+
+def _joined(item: int, target: Tag, moving: Use, there: Use | None) -> Edit:
+    """Counts add up, but a machine's guess adds nothing to what people applied."""
+    both = [moving, there] if there else [moving]
+    times = sum(use.times for use in both if use.confirmed)
+    named = {tagger for use in both for tagger in use.taggers}
+    unnamed = max(0, times - len(named))
+    return Edit(item, target.pk, taggers=moving.taggers, unnamed=unnamed, confirmed=moving.confirmed)
 
 
 def move_rows(model: Any, source: Tag, target: Tag, unique_with: Sequence[str]) -> None:
@@ -89,6 +104,32 @@ def move_rows(model: Any, source: Tag, target: Tag, unique_with: Sequence[str]) 
 
 
 @transaction.atomic
-def delete(tag: Tag) -> None:
-    set_blocked(tag, True)  # which finds the items that have no other tag
+def delete(tag: Tag, by: str = "") -> None:
+    _lock_separate(tag)
+    batch = tag.collection.batches.create(how=How.TAG_DELETION, by=by, details={"tag": tag.name})
+    for items in _carriers(tag):
+        change_tags(batch, [Edit(item, tag.pk, remove=True) for item in items])
+    tag.collection.revise()
     tag.delete()
+
+
+def _carriers(tag: Tag) -> Iterator[list[int]]:
+    items = sorted(tag.uses.values_list("item", flat=True))
+    for start in range(0, len(items), ITEMS_AT_ONCE):
+        yield items[start : start + ITEMS_AT_ONCE]
+
+
+def _lock(*tags: Tag) -> None:
+    """Takes their collection's lock, and reads them as they are now."""
+    tags[0].collection.lock()
+    for tag in tags:
+        try:
+            tag.refresh_from_db(fields=["name", "key", "blocked", "merged_into", "item_count"])
+        except Tag.DoesNotExist as error:
+            raise Missing(f"The tag “{tag}” has been deleted.") from error
+
+
+def _lock_separate(tag: Tag) -> None:
+    _lock(tag)
+    if tag.merged_into_id:
+        raise Refusal(f"“{tag}” has been merged into “{tag.merged_into}”.")

@@ -3,15 +3,19 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import astuple, dataclass
 from operator import itemgetter
-from typing import Any
+from typing import Any, TypeVar
 
 import orjson
 from django.db import DEFAULT_DB_ALIAS, IntegrityError, connections, models, transaction
 
 Row = dict[str, Any]
+Rows = TypeVar("Rows", bound=models.QuerySet[Any, Any])
 Combine = Mapping[str, Callable[[Any, Any], Any]]
 # The database drivers take these fields' values as they are.
-PLAIN = (models.CharField, models.TextField, models.IntegerField, models.FloatField, models.ForeignKey)
+PLAIN = (
+    *(models.CharField, models.TextField, models.BooleanField),
+    *(models.IntegerField, models.FloatField, models.ForeignKey),
+)
 
 
 @dataclass(frozen=True)
@@ -90,24 +94,32 @@ class _Among(models.Lookup):
         return f"{column} = ANY(ARRAY(SELECT json_array_elements_text(%s)::{kind}))", [*params, self.rhs]
 
 
-def where_in(stored: models.QuerySet[Any, Any], column: str, values: Iterable[Any]) -> Iterable[Any]:
+def among(stored: Rows, column: str, values: Iterable[Any]) -> Rows:
     """`filter(column__in=values)`, for any number of texts or integers."""
-    if stored.query.is_empty() or not (values := list(dict.fromkeys(values))):
+    return stored.filter(_Among(models.F(column), _json(list(dict.fromkeys(values)))))
+
+
+def where_in(stored: models.QuerySet[Any, Any], column: str, values: Iterable[Any]) -> Iterable[Any]:
+    """The rows of `among`, in no order. It asks nothing of the database if there can be none."""
+    if stored.query.is_empty() or not (values := list(values)):
         return ()
-    return stored.filter(_Among(models.F(column), _json(values))).order_by()
+    return among(stored, column, values).order_by()
 
 
-def insert(model: type[models.Model], rows: list[Row], key: str = "") -> dict[Any, int]:
+def insert(
+    model: type[models.Model], rows: list[Row], key: str = "", shared: Row | None = None
+) -> dict[Any, int]:
     """Someone may have added the same row meanwhile, and theirs stands.
 
     Given a `key` column, returns the new primary keys by it, if the database tells them at no cost.
+    `shared` holds values that all the rows have.
     """
     if not rows:
         return {}
     connection = connections[DEFAULT_DB_ALIAS]
     fields = [field for field in model._meta.concrete_fields if field is not model._meta.auto_field]
     blank = model()
-    defaults = {field.attname: field.pre_save(blank, add=True) for field in fields}
+    defaults = {field.attname: field.pre_save(blank, add=True) for field in fields} | (shared or {})
     for field in fields:  # a default such as a random token differs for each row
         if field.has_default() and callable(field.default) and not isinstance(field, models.JSONField):
             rows = [{field.attname: field.default(), **row} for row in rows]
@@ -141,11 +153,26 @@ def update(model: type[models.Model], changes: dict[Any, Row]) -> None:
     quote, meta = connection.ops.quote_name, model._meta
     for field in meta.concrete_fields:
         values = {pk: change[field.attname] for pk, change in changes.items() if field.attname in change}
-        if values:
-            column = quote(str(field.column))
-            sql = f"UPDATE {quote(meta.db_table)} SET {column} = %s WHERE {meta.pk.column} = %s"
-            with connection.cursor() as cursor:
+        if not values:
+            continue
+        table, column, pk = quote(meta.db_table), quote(str(field.column)), meta.pk.attname
+        with connection.cursor() as cursor:
+            if connection.vendor == "sqlite":
+                sql = f"UPDATE {table} SET {column} = %s WHERE {pk} = %s"
                 cursor.executemany(sql, list(zip(_prepared(field, [*values.values()]), values, strict=True)))
+            else:  # where `executemany` is a round trip for each row
+                rows = [{pk: key, field.column: value} for key, value in values.items()]
+                cursor.execute(
+                    f"UPDATE {table} SET {column} = given.{column} "
+                    f"FROM json_populate_recordset(NULL::{table}, %s) given WHERE {table}.{pk} = given.{pk}",
+                    [_json(rows)],
+                )
+
+
+def add_to(model: type[models.Model], column: str, gains: Mapping[int, int]) -> None:
+    """Changes a count in each row, by primary key. The caller holds a lock that covers those rows."""
+    stored = where_in(model._base_manager.values_list("pk", column), "pk", (pk for pk in gains if gains[pk]))
+    update(model, {pk: {column: max(0, count + gains[pk])} for pk, count in stored})
 
 
 def _json(value: Any) -> str:

@@ -1,6 +1,5 @@
 from typing import Any
 
-from django.db import transaction
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -10,7 +9,7 @@ from catalog.access import Right
 from catalog.api import shapes
 from catalog.api.base import CollectionAPIView, SiteAPIView
 from catalog.items import ItemRecord, save_items
-from catalog.models import Item
+from catalog.models import Batch, How, Item
 from catalog.search import search_items, search_tags
 from catalog.tags_by_item import autotags_of, tags_of
 from core.api.schema import query_parameters
@@ -69,7 +68,7 @@ class Items(CollectionAPIView):
     @extend_schema("write_items", request=shapes.ItemBatch, responses=shapes.Written)
     def post(self, request: Request) -> Response:
         """Adds or updates many items, all or none. Absent fields and stored tags are left alone."""
-        counts = save_items(self.collection, self.body(shapes.ItemBatch).items)
+        counts = save_items(self.collection, self.body(shapes.ItemBatch).items, self.caller)
         return Response(dict(shapes.Written.model_validate(counts)))
 
 
@@ -92,12 +91,12 @@ class OneItem(ItemView):
     def put(self, request: Request, id: str) -> Response:
         """Adds or updates an item. Absent fields and stored tags are left alone."""
         record = ItemRecord(id=id, **dict(self.body(shapes.GivenItem)))
-        return self.shown(record.id, 201 if save_items(self.collection, [record]).added else 200)
+        return self.shown(record.id, 201 if save_items(self.collection, [record], self.caller).added else 200)
 
     @extend_schema("delete_item", responses={204: None})
     def delete(self, request: Request, id: str) -> Response:
         """Deletes an item, with its tags, ratings, reviews and survey answers."""
-        tagging.delete_item(self.collection.items.with_id(id))
+        tagging.delete_item(self.collection.items.with_id(id), self.caller)
         return Response(status=204)
 
 
@@ -106,14 +105,12 @@ class ItemTags(ItemView):
     def post(self, request: Request, id: str) -> Response:
         """Puts tags on an item."""
         item, names = self.collection.items.with_id(id), self.body(shapes.NewTags).tags
-        with transaction.atomic():
-            for name in names:
-                tagging.add_tag(item, name, self.caller)
+        tagging.add_tags(item, names, Batch(collection=self.collection, how=How.HAND, by=self.caller))
         return self.shown(id)
 
     @extend_schema("remove_item_tag", query_parameters(shapes.OneTag), responses={200: shapes.ItemInfo})
     def delete(self, request: Request, id: str) -> Response:
         """Takes a tag off an item."""
         tag = self.collection.tags.named(self.query(shapes.OneTag).tag)
-        tagging.remove_tag(self.collection.items.with_id(id), tag)
+        tagging.remove_tag(self.collection.items.with_id(id), tag, self.caller)
         return self.shown(id)

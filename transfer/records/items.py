@@ -7,7 +7,16 @@ from typing import Any
 from catalog.items import OWN_COLUMNS, TAG_LIST_NAMES, ItemRecord, write_items
 from catalog.models import Collection, ItemTag
 from catalog.tags_by_item import autotags_of
+from core.bulk import Counts
 from transfer.records.kinds import ITEM_COLUMNS, Kind
+from transfer.records.running import running_import
+
+
+def import_items(collection: Collection, records: list[ItemRecord]) -> Counts:
+    running = running_import(collection)
+    counts, left_off = write_items(running.batch, records)
+    running.left_off += left_off
+    return counts
 
 
 def export_items(collection: Collection) -> Iterator[dict[str, Any]]:
@@ -16,7 +25,8 @@ def export_items(collection: Collection) -> Iterator[dict[str, Any]]:
     while page := list(rows.filter(pk__gt=last)[:2000]):
         pks, last = [row[0] for row in page], page[-1][0]
         tags, autotags = defaultdict(list), autotags_of(pks)
-        uses = ItemTag.objects.filter(item__in=pks).order_by("item", "tag")
+        # The unconfirmed ones are in `item_tags.jsonl`, which can say so.
+        uses = ItemTag.objects.filter(item__in=pks, is_confirmed=True).order_by("item", "tag")
         for item, name in uses.values_list("item", "tag__name"):
             tags[item].append(name)
         for pk, id_, *values in page:
@@ -32,4 +42,4 @@ COLUMNS = {
     "tags": TAG_LIST_NAMES,
     "autotags": ("machine tags", "genres", "genre", "categories"),
 }
-ITEMS = Kind("item", "items", ItemRecord, write_items, export_items, columns=COLUMNS)
+ITEMS = Kind("item", "items", ItemRecord, import_items, export_items, columns=COLUMNS)

@@ -12,6 +12,7 @@ from catalog.models import Collection
 from catalog.names import key_of
 from core.bulk import Counts, upsert, where_in
 from transfer.records.kinds import Kind
+from transfer.records.running import running_import
 
 
 class CollectionRecord(Record):
@@ -45,7 +46,8 @@ def write_tags(collection: Collection, records: list[TagRecord]) -> Counts:
     pks = tag_pks(collection, (record.name for record in records))
     changed = set()
     for record in records:
-        if record.blocked and collection.tags.filter(pk=pks[record.name], blocked=False).update(blocked=True):
+        if record.blocked and (tag := collection.tags.filter(pk=pks[record.name], blocked=False).first()):
+            tags.set_blocked(tag, True)
             changed.add(key_of(record.name))
         if record.merged_into:
             source, target = (
@@ -53,7 +55,7 @@ def write_tags(collection: Collection, records: list[TagRecord]) -> Counts:
                 tags.get_or_create(collection, record.merged_into),
             )
             if source != target and source.key == key_of(record.name):
-                tags.merge(source, target)
+                tags.merge(source, target, running_import(collection).batch.by)
                 changed.add(source.key)
     return Counts(len(keys - known), len(known & changed), len(known - changed))
 
