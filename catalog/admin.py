@@ -61,7 +61,7 @@ class ItemAdmin(RefusesStaleForms, BriefDeletion):
         recount_items(obj.collection)
 
     def delete_model(self, request: HttpRequest, obj: Item) -> None:
-        tagging.delete_item(obj)
+        tagging.delete_item(obj, request.user.get_username())
 
 
 class TagForm(forms.ModelForm):
@@ -129,10 +129,10 @@ class TagAdmin(RefusesStaleForms, BriefDeletion):
         tags.rename(stored, obj.name)
         tags.set_blocked(stored, obj.blocked)
         if target := form.cleaned_data["merge_into"]:
-            tags.merge(stored, target)
+            tags.merge(stored, target, request.user.get_username())
 
     def delete_model(self, request: HttpRequest, obj: Tag) -> None:
-        tags.delete(obj)
+        tags.delete(obj, request.user.get_username())
 
     @admin.action(description="Merge selected tags", permissions=["change"])
     def merge(self, request: HttpRequest, chosen: QuerySet[Tag]) -> HttpResponse | None:
@@ -144,7 +144,7 @@ class TagAdmin(RefusesStaleForms, BriefDeletion):
             return admin_page(self, request, "admin/catalog/merge_tags.html", "Merge tags", tags=chosen)
         with transaction.atomic():
             for source in set(chosen) - {target}:
-                tags.merge(source, target)
+                tags.merge(source, target, request.user.get_username())
         messages.success(request, f"Merged into “{target}”.")
         return None
 

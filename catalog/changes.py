@@ -260,5 +260,5 @@ def _write_history(
 
 
 def _as_json(use: Use) -> dict[str, Any]:
-    taggers = {who: at and at.isoformat() for who, at in use.taggers.items()}
+    taggers = {who: at and at.isoformat().replace("+00:00", "Z") for who, at in use.taggers.items()}
     return {"count": use.times, "confirmed": use.confirmed, "taggers": taggers}

@@ -27,6 +27,18 @@ Confidence = Annotated[float, Field(ge=0, le=1)]
 OWN_COLUMNS = ("title", "description", "image_url", "extra", "popularity")
 
 
+def storable_json(given: dict[str, Any] | None) -> dict[str, Any] | None:
+    try:
+        text = orjson.dumps(given, option=orjson.OPT_INDENT_2)
+    except TypeError as error:
+        raise ValueError(str(error)) from error
+    if len(text) > LONGEST_TEXT or b"\n" + b"  " * (DEEPEST_EXTRA + 1) in text:
+        raise ValueError(f"can have at most {LONGEST_TEXT:,} bytes and {DEEPEST_EXTRA} levels")
+    if rb"\u0000" in text.replace(rb"\\", b""):
+        raise ValueError("cannot hold a NUL character")
+    return given
+
+
 class ItemFields(Record):
     """What there is to know about an item. A text that is None was not given."""
 
@@ -67,18 +79,7 @@ class ItemRecord(ItemFields):
     extra: dict[str, Any] | None = Field(None, description="Other fields, such as a film's director.")
     popularity: int | None = Field(None, ge=0, lt=2**31)
 
-    @field_validator("extra")
-    @classmethod
-    def _storable(cls, extra: dict[str, Any] | None) -> dict[str, Any] | None:
-        try:
-            text = orjson.dumps(extra, option=orjson.OPT_INDENT_2)
-        except TypeError as error:
-            raise ValueError(str(error)) from error
-        if len(text) > LONGEST_TEXT or b"\n" + b"  " * (DEEPEST_EXTRA + 1) in text:
-            raise ValueError(f"can have at most {LONGEST_TEXT:,} bytes and {DEEPEST_EXTRA} levels")
-        if rb"\u0000" in text.replace(rb"\\", b""):
-            raise ValueError("cannot hold a NUL character")
-        return extra
+    _storable = field_validator("extra")(storable_json)
 
 
 def save_items(collection: Collection, records: Sequence[ItemRecord], by: str = "") -> Counts:

@@ -29,8 +29,10 @@ def stored(kind, name="films"):
     return list(kinds()[kind].export(Collection.objects.get(name=name)))
 
 
-def everything(name="films"):
-    return {kind: sorted(records, key=str) for kind in kinds() if (records := stored(kind, name))}
+def everything(name="films", history=False):
+    """Two imports of one file differ in their history."""
+    wanted = [kind for kind in kinds() if history or kind not in ("batch", "change", "origin")]
+    return {kind: sorted(records, key=str) for kind in wanted if (records := stored(kind, name))}
 
 
 def changes(report):

@@ -11,10 +11,10 @@ from pydantic import AwareDatetime, BaseModel, Field
 from catalog import tags
 from catalog.fields import ItemId, Record, TagName, Text
 from catalog.lookups import item_and_tag_pks
-from catalog.models import Collection, Item, Tag
-from catalog.tagging import add_tag
+from catalog.models import Batch, Collection, How, Item, Tag
+from catalog.tagging import add_tags
 from core.bulk import Counts, upsert, where_in
-from core.errors import Refusal
+from core.errors import Missing, Refusal
 from recommender.models import Feedback
 from recommender.suggestions.engine import suggesters
 from transfer.records.kinds import Kind
@@ -25,11 +25,13 @@ class Verdict(BaseModel):
     accepted: bool
     model: str | None = Field(None, pattern=r"^\w{1,30}$", description="As in the answer that suggested it.")
     version: int | None = Field(None, ge=1, lt=2**31, description="Without these, the live one is credited.")
+    score: float | None = Field(None, allow_inf_nan=False, description="As suggested, for the history.")
 
 
 @transaction.atomic
 def give_verdict(item: Item, verdict: Verdict, by: str) -> Verdict:
     """Returns the verdict as it was stored."""
+    item.collection.lock()
     if verdict.model and verdict.model not in suggesters.family:
         raise Refusal(f"There is no suggester called “{verdict.model}”. Pass on the answer's `model`.")
     model = verdict.model or next(iter(suggesters.trained_names(item.collection)), "")
@@ -38,11 +40,14 @@ def give_verdict(item: Item, verdict: Verdict, by: str) -> Verdict:
     if verdict.version and not versions.filter(number__gte=verdict.version).exists():
         raise Refusal(f"There is no version {verdict.version}. Pass on the answer's `model` and `version`.")
     tag = item.collection.tags.named(verdict.tag)
+    version = verdict.version or versions.filter(is_live=True).first()
     if verdict.accepted:
-        add_tag(item, tag.name, by)
+        batch = Batch(collection=item.collection, how=How.SUGGESTION, by=by, model=model, version=version)
+        add_tags(item, [tag.name], batch, verdict.score)
+    elif not Item.objects.filter(pk=item.pk).exists():
+        raise Missing("The item has been deleted.")
     elif item.user_tags.filter(tag=tag).exists():
         raise Refusal(f"The item already has the tag “{tag}”. Remove it first.")
-    version = verdict.version or versions.filter(is_live=True).first()
     stored = {"accepted": verdict.accepted, "model": model, "version": version}
     item.feedback.update_or_create(tag=tag, defaults={**stored, "by": by, "created": timezone.now()})
     return verdict.model_copy(update={**stored, "tag": tag.name, "model": model or None})

@@ -37,8 +37,11 @@ def _without_memory_map() -> Iterator[None]:
 @_without_memory_map()
 def write(collection: Collection, spool: Spool, step: Step, by: str = "") -> dict[str, Counts]:
     row = Collection.objects.filter(pk=collection.pk)
+    # One that was cut short goes on under the same record.
+    begun = collection.batches.filter(how=How.IMPORT, by=by, details__has_key="unfinished").last()
+    batch = begun or Batch(collection=collection, how=How.IMPORT, by=by, details={"unfinished": True})
     row.update(import_unfinished=True)
-    with importing(Batch(collection=collection, how=How.IMPORT, by=by)) as running:
+    with importing(batch) as running:
         counts = _write_kinds(collection, spool, step)
     if running.left_off:
         counts["item_tag"] = replace(counts.get("item_tag", Counts()), skipped=running.left_off)
@@ -46,6 +49,7 @@ def write(collection: Collection, spool: Spool, step: Step, by: str = "") -> dic
     _analyse()
     with transaction.atomic():
         row.update(import_unfinished=False)
+        collection.batches.filter(pk=batch.pk).update(details={})
         collection.revise()
     collection.refresh_from_db(fields=["item_count"])
     return counts
