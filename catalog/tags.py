@@ -10,7 +10,7 @@ from django.db.models import Exists, OuterRef
 
 from catalog.changes import Edit, Use, change_tags, uses_of
 from catalog.counts import mark_untagged
-from catalog.models import Collection, How, Item, Tag
+from catalog.models import Batch, Collection, How, Item, Tag
 from catalog.names import checked_name, key_of
 from core.errors import Missing, Refusal
 
@@ -74,7 +74,7 @@ def merge(source: Tag, target: Tag, by: str = "") -> None:
         raise Refusal(f"“{source}” and “{target}” are not two separate tags.")
     aliases = list(source.aliases.order_by("key").values_list("name", flat=True))
     details = {"tag": source.name, "into": target.name, "blocked": source.blocked, "aliases": aliases}
-    batch = target.collection.batches.create(how=How.MERGE, by=by, details=details)
+    batch = Batch(collection=target.collection, how=How.MERGE, by=by, details=details)
     for items in _carriers(source):
         uses = uses_of(items)
         moved = [_joined(item, target, uses[item, source.pk], uses.get((item, target.pk))) for item in items]

@@ -124,7 +124,7 @@ def add_item_tag(request: HttpRequest, collection: Collection, item: int) -> Htt
 @for_editors
 def remove_item_tag(request: HttpRequest, collection: Collection, item: int, tag: int) -> HttpResponse:
     found, removed = get_object_or_404(collection.items, pk=item), get_object_or_404(collection.tags, pk=tag)
-    tagging.remove_tag(found, removed)
+    tagging.remove_tag(found, removed, request.user.get_username())
     return item_changed(request, found, f"Removed {removed}.")
 
 

@@ -9,7 +9,7 @@ from django.db.models import Count, F, OuterRef, Q, Subquery
 from django.db.models.functions import Coalesce
 from pydantic import Field, field_validator
 
-from catalog.changes import Edit, Outcome, change_tags
+from catalog.changes import Edit, change_tags
 from catalog.fields import ItemId, Person, Record, TagName
 from catalog.items import Confidence
 from catalog.lookups import autotag_pks, item_and_tag_pks, item_pks
@@ -17,13 +17,6 @@ from catalog.models import Application, Collection, ItemAutotag, ItemTag
 from core.bulk import Counts, upsert
 from transfer.records.kinds import ITEM_COLUMNS, PERSON_COLUMNS, TAG_COLUMNS, Kind
 from transfer.records.running import running_import
-
-
-def _import(collection: Collection, edits: list[Edit]) -> Outcome:
-    running = running_import(collection)
-    outcome = change_tags(running.batch, edits)
-    running.left_off += len(outcome.left_off)
-    return outcome
 
 
 class ApplicationRecord(Record):
@@ -47,7 +40,9 @@ def write_applications(collection: Collection, records: list[ApplicationRecord])
     for pair, record in zip(pairs, records, strict=True):
         known = taggers.setdefault(pair, {})
         known[record.tagger] = known.get(record.tagger) or record.applied_at
-    outcome = _import(collection, [Edit(*pair, taggers=named) for pair, named in taggers.items()])
+    outcome = change_tags(
+        running_import(collection).batch, [Edit(*pair, taggers=named) for pair, named in taggers.items()]
+    )
     given, skipped = (sum(len(taggers[pair]) for pair in some) for some in (taggers, outcome.left_off))
     return Counts(outcome.new_taggers, unchanged=given - skipped - outcome.new_taggers, skipped=skipped)
 
@@ -78,7 +73,9 @@ def write_item_tags(collection: Collection, records: list[ItemTagRecord]) -> Cou
     edits = [
         Edit(*pair, unnamed=totals.get(pair), confirmed=pair in confirmed) for pair in dict.fromkeys(pairs)
     ]
-    outcome = _import(collection, edits)
+    running = running_import(collection)
+    outcome = change_tags(running.batch, edits)
+    running.left_off += len(outcome.left_off)
     added, changed = len(outcome.added), len(outcome.changed)
     return Counts(added, changed, len(edits) - added - changed - len(outcome.left_off))
 

@@ -44,6 +44,6 @@ def repair(apps: Any, schema_editor: object) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("catalog", "0003_token_moves_in")]
+    dependencies = [("catalog", "0005_managers")]
 
     operations = [migrations.RunPython(repair, migrations.RunPython.noop)]

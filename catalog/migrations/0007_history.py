@@ -7,7 +7,7 @@ import catalog.models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("catalog", "0004_repair_drift"),
+        ("catalog", "0006_repair_drift"),
     ]
 
     operations = [
