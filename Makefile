@@ -27,6 +27,11 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/installed: requirements.txt pyproject.toml | $(BIN)/pip
+ifdef TORCH_INDEX
+	$(BIN)/pip install --quiet --no-deps --index-url $(TORCH_INDEX) $(shell grep ^torch== requirements.txt)
+else
+	@echo "Installing. On Linux, torch brings about 3 GB of CUDA; docs/deployment.md shows how to do without."
+endif
 	$(BIN)/pip install --quiet --editable .
 	@$(BIN)/python -m compileall -q tagsite recommender survey transfer runs catalog core
 	@touch $@

@@ -1,8 +1,12 @@
 # Needs POSTGRES_PASSWORD and REDIS_PASSWORD, in .env beside this file. See docs/deployment.md.
 x-tagsite: &tagsite
-  build: .
+  build:
+    context: .
+    args:
+      TORCH_INDEX: ${TORCH_INDEX:-}
   restart: unless-stopped
   init: true
+  stop_grace_period: ${STOP_GRACE:-1h}  # a worker finishes its run first; the others stop at once
   env_file:
     - path: .env
       required: false

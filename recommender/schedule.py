@@ -12,6 +12,7 @@ from recommender.models import ModelSettings, ModelVersion
 from recommender.training import training_run
 from recommender.versions import files
 from runs.models import Run
+from runs.ownership import site_mark
 from runs.queueing import send
 
 
@@ -29,10 +30,12 @@ def retrain_due() -> None:
 
 def delete_stray_files() -> None:
     """What a killed worker left in storage: a model that never went live, or an ended run's own files."""
+    mark, long_ago = site_mark(), timezone.now() - timedelta(days=1)
     used = set(ModelVersion.objects.values_list("file", flat=True))
     for name in storage.files_in(files.FOLDER):
-        if name not in used and default_storage.get_modified_time(name) < timezone.now() - timedelta(days=1):
+        if f"-{mark}-" in name and name not in used and default_storage.get_modified_time(name) < long_ago:
             default_storage.delete(name)
-    for run_id in storage.folders_in(parts.FOLDER):
-        if run_id.isdecimal() and not Run.objects.active().filter(pk=run_id).exists():
-            storage.delete_folder(f"{parts.FOLDER}/{run_id}")
+    for folder in storage.folders_in(parts.FOLDER):
+        owner, _, run_id = folder.partition("-")
+        if owner == mark and run_id.isdecimal() and not Run.objects.active().filter(pk=run_id).exists():
+            storage.delete_folder(f"{parts.FOLDER}/{folder}")

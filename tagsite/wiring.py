@@ -25,6 +25,7 @@ CHORES = {
     "recommender.schedule:retrain_due": 30,
     "recommender.schedule:delete_stray_files": 3600,
     "transfer.uploads.storing:delete_stale": 3600,
+    "tagsite.broker:delete_delivered": 60,
 }
 
 # Every kind of record that is imported and exported, in the order of writing.

@@ -60,6 +60,17 @@ def _one_moment() -> Iterator[None]:
         finally:
             connection.rollback()
     else:
-        with transaction.atomic():
+        with transaction.atomic(), _server_side_cursors():
             connection.cursor().execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
             yield
+
+
+@contextmanager
+def _server_side_cursors() -> Iterator[None]:
+    """They keep memory flat, and inside a transaction they also work through a pooler."""
+    usual = connection.settings_dict
+    connection.settings_dict = {**usual, "DISABLE_SERVER_SIDE_CURSORS": False}
+    try:
+        yield
+    finally:
+        connection.settings_dict = usual

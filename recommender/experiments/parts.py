@@ -1,5 +1,6 @@
 """What a run shares with its parts, so that all see the same data on whichever machine they run."""
 
+import re
 import uuid
 from collections.abc import Callable
 from functools import wraps
@@ -13,13 +14,14 @@ from core import storage
 from recommender.learning.model import Arrays, NotEnoughData
 from recommender.versions.files import to_bytes
 from runs.models import Run
+from runs.ownership import site_mark
 from runs.progress import RunProgress
 
 FOLDER = "runs"
 
 
 def _folder(run: Run) -> str:
-    return f"{FOLDER}/{run.parent_id or run.pk}"
+    return f"{FOLDER}/{site_mark()}-{run.parent_id or run.pk}"
 
 
 def share(run: Run, state: Arrays) -> str:
@@ -35,6 +37,10 @@ def fetch(name: str) -> Arrays:
 
 def discard(run: Run) -> None:
     storage.delete_folder(_folder(run))
+    # A run that began under release 0.1 has unmarked files, which its parts name.
+    named = str(list(run.children.values_list("spec", "result")))
+    for name in set(re.findall(rf"{FOLDER}/{run.pk}/\w+\.safetensors", named)):
+        default_storage.delete(name)
 
 
 Part = Callable[[Run, RunProgress], dict[str, Any]]

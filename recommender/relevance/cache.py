@@ -12,6 +12,7 @@ from catalog.models import Collection
 from core.storage import delete_folder
 from recommender.learning.model import Arrays
 from recommender.versions.files import to_bytes
+from runs.ownership import site_mark
 
 logger = logging.getLogger(__name__)
 
@@ -24,7 +25,7 @@ class StorageCache:
 
     @property
     def folder(self) -> str:
-        return f"cache/{self.collection_pk}"
+        return f"cache/{site_mark()}-{self.collection_pk}"
 
     def get(self, key: str) -> Arrays | None:
         try:

@@ -14,6 +14,7 @@ from core.errors import NotReady
 from recommender.learning.model import Arrays, nest, unnest
 from recommender.learning.registry import MODELS
 from recommender.models import ModelVersion
+from runs.ownership import site_mark
 
 FORMAT = 1
 FOLDER = "models"
@@ -41,7 +42,7 @@ def write(trained: Trained, version: ModelVersion) -> None:
         **nest("context", trained.context),
     }
     content = to_bytes(state)
-    version.file = f"{FOLDER}/{version.model}-{uuid.uuid4().hex}.safetensors"
+    version.file = f"{FOLDER}/{version.model}-{site_mark()}-{uuid.uuid4().hex}.safetensors"
     version.digest, version.size = hashlib.sha256(content).hexdigest(), len(content)
     default_storage.save(version.file, ContentFile(content))
 

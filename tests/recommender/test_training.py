@@ -11,6 +11,7 @@ from recommender.models import ModelSettings
 from recommender.schedule import delete_stray_files, retrain_due
 from runs.foreground import run_here
 from runs.models import Run
+from runs.ownership import site_mark
 
 
 def command(*arguments):
@@ -74,11 +75,14 @@ def test_scheduled_retraining_keeps_the_parameters_and_skips_unchanged_data(film
 def test_only_stray_files_are_cleared_away(films, train):
     ended = train().pk
     active = Run.objects.create(collection=films, kind="train").pk
-    kept = [films.versions.get().file, "models/being-written", f"runs/{active}/data"]
-    stray = ["models/abandoned", f"runs/{ended}/data"]
+    mark = site_mark()
+    others = ["models/notes.txt", f"models/linear-{'0' * 12}-{'0' * 32}.safetensors", f"runs/{ended}/data"]
+    kept = [films.versions.get().file, *others, f"models/als-{mark}-new", f"runs/{mark}-{active}/data"]
+    stray = [f"models/als-{mark}-abandoned", f"runs/{mark}-{ended}/data"]
+    assert f"-{mark}-" in kept[0]
     for name in kept[1:] + stray:
         default_storage.save(name, ContentFile(b"x"))
-    for name in (kept[0], stray[0]):
+    for name in (kept[0], *others, stray[0]):
         os.utime(default_storage.path(name), (0, 0))
     delete_stray_files()
     assert [name for name in kept + stray if default_storage.exists(name)] == kept

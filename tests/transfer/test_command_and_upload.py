@@ -127,5 +127,7 @@ def test_an_abandoned_upload_goes_after_a_day(monkeypatch):
     assert default_storage.listdir("uploads") == ([key], [])
     tomorrow = time.time() + storing.SECONDS_KEPT + 5
     monkeypatch.setattr(time, "time", lambda: tomorrow)
+    another_sites = f"1-{'0' * 32}"
+    default_storage.save(f"uploads/{another_sites}/a.csv", SimpleUploadedFile("a.csv", b"id\n1\n"))
     storing.delete_stale()
-    assert default_storage.listdir("uploads") == ([], [])
+    assert default_storage.listdir("uploads") == ([another_sites], [])

@@ -15,16 +15,17 @@ from core import storage
 from core.errors import Missing
 from runs.jobs import IMPORT
 from runs.models import Run
+from runs.ownership import site_mark
 from transfer.reading.files import File, file_at
 
 FOLDER = "uploads"
-KEY = re.compile(r"\d{1,12}-[0-9a-f]{32}")  # when it came, and a secret
+KEY = re.compile(r"\d{1,12}-[0-9a-f]{32}")  # when it came, the site's mark and a secret
 SECONDS_KEPT = 24 * 3600
 
 
 def store(files: Iterable[UploadedFile]) -> str:
     """Returns the upload's key."""
-    key = f"{int(time.time())}-{secrets.token_hex(16)}"
+    key = f"{int(time.time())}-{site_mark()}{secrets.token_hex(10)}"
     for file in files:
         default_storage.save(f"{FOLDER}/{key}/{file.name}", file)
     return key
@@ -46,8 +47,9 @@ def delete(key: str) -> None:
 
 def delete_stale() -> None:
     """Those that were refused or never confirmed are kept for a day, so that they can be corrected."""
+    mark = site_mark()
     for key in filter(KEY.fullmatch, storage.folders_in(FOLDER)):
         runs = Run.objects.filter(kind=IMPORT, spec__upload=key)
         is_old = int(key.partition("-")[0]) < time.time() - SECONDS_KEPT
-        if is_old and not runs.active().exists():
+        if f"-{mark}" in key and is_old and not runs.active().exists():
             delete(key)

@@ -74,6 +74,7 @@ def whiten(factors: np.ndarray, regularisation: float) -> np.ndarray:
 
 
 def _factorise(tags: csr_array, params: ALSParams, progress: Progress) -> np.ndarray:
+    import torch  # noqa: F401  # first, for its libgomp, which implicit needs and a machine may lack
     from implicit.cpu.als import AlternatingLeastSquares
     from threadpoolctl import threadpool_limits
 
