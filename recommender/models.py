@@ -41,6 +41,12 @@ class ModelSettings(models.Model):
     collection = models.OneToOneField(Collection, models.CASCADE, related_name="model_settings")
     suggester = models.CharField(max_length=30, blank=True)
     relevance_model = models.CharField(max_length=30, blank=True)
+    text_encoder = models.CharField(
+        max_length=500,
+        blank=True,
+        help_text="A sentence encoder's name on Hugging Face, its folder, or “none”. "
+        "Leave empty to have it picked from the text. It applies from the next training.",
+    )
     retrain_every_hours = models.PositiveSmallIntegerField(
         null=True, blank=True, help_text="Retrains every live model, unless the data is unchanged."
     )
@@ -70,3 +76,53 @@ class Feedback(models.Model):
 
     def __str__(self) -> str:
         return f"{self.tag} {'accepted' if self.accepted else 'rejected'} for {self.item}"
+
+
+class StoredEncoder(models.Model):
+    """A converted text encoder in the site's storage. Collections share it."""
+
+    key = models.CharField(max_length=100, unique=True)
+    file = models.CharField(max_length=200)
+    width = models.PositiveIntegerField()
+
+    def __str__(self) -> str:
+        return self.file
+
+
+class Space(models.Model):
+    """The vectors that one encoder gives one kind of a collection's content."""
+
+    collection = models.ForeignKey(Collection, models.CASCADE, "spaces", db_index=False)
+    kind = models.CharField(max_length=30)  # a key of VECTOR_KINDS
+    encoder = models.CharField(max_length=100)  # a key that changes with its weights
+    name = models.CharField(max_length=500)  # the encoder's, as people know it
+    width = models.PositiveIntegerField()
+    chosen = models.DateTimeField(default=timezone.now)  # of a kind, the latest is the one in use
+    shards = models.JSONField(default=dict)  # the index's files, by a fingerprint of what they hold
+    # The index is brought up to date when the first is ahead.
+    changes = models.PositiveBigIntegerField(default=1)
+    changes_seen = models.PositiveBigIntegerField(default=0)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["collection", "kind", "encoder"], name="one_space_an_encoder")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.kind} of {self.collection}, by {self.name}"
+
+    @property
+    def folder(self) -> str:
+        return f"vectors/{self.pk}-{self.encoder}"
+
+
+class Vector(models.Model):
+    space = models.ForeignKey(Space, models.CASCADE, "vectors", db_index=False)
+    digest = models.BigIntegerField()  # of the content
+    values = models.BinaryField()  # little-endian float16
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["space", "digest"], name="one_vector_a_content")]
+
+    def __str__(self) -> str:
+        return f"A vector in {self.space}"

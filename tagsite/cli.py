@@ -12,6 +12,7 @@ usage: tagsite COMMAND [--help]
   import_data    Read files, folders or archives into a collection
   export_data    Write a whole collection as JSON Lines
   train          Train models and put them live
+  encode         Get a collection ready for search by meaning
   tune           Search a model's parameters
   evaluate       Compare models in a report
   suggest        Suggest tags for a file of queries

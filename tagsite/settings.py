@@ -116,6 +116,8 @@ CELERY_BROKER_TRANSPORT_OPTIONS = REDIS if REDIS_URL else {}
 # A run that has shown no sign of life for this long is given to another worker.
 RUN_SILENCE = timedelta(seconds=number("TAGSITE_RUN_SILENCE_SECONDS", 60))
 RUN_ATTEMPTS = 3
+# For collections whose admin has named none. Empty picks one from the text.
+TEXT_ENCODER = env.str("TAGSITE_TEXT_ENCODER", "").strip()
 VERSIONS_KEPT = number("TAGSITE_VERSIONS_KEPT", 5)
 MODEL_MEMORY_MB = number("TAGSITE_MODEL_MEMORY_MB", 2048)
 

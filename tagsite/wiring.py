@@ -18,11 +18,14 @@ JOBS = {
     "evaluate-fold": Job(f"{_EXPERIMENTS}.relevance.protocol:try_fold", "Fold of"),
     TUNE: Job(f"{_EXPERIMENTS}.tuning:tune", "Tune", "recommender/tuned.html", "trial", tidy=_DISCARD),
     "tune-fold": Job(f"{_EXPERIMENTS}.tuning:try_fold", "Trial fold of"),
+    "encode": Job("recommender.vectors.encoding:encode", "Encode", "recommender/encoded.html"),
+    "encode-slice": Job("recommender.vectors.encoding:encode_slice", "Encode slice"),
 }
 
 # What the scheduler does beside the sweep, and how many seconds apart.
 CHORES = {
     "recommender.schedule:retrain_due": 30,
+    "recommender.vectors.encoding:encode_changed": 10,
     "recommender.schedule:delete_stray_files": 3600,
     "transfer.uploads.storing:delete_stale": 3600,
     "tagsite.broker:delete_delivered": 60,
@@ -53,10 +56,17 @@ RECORD_KINDS = [
 # Functions of `(source, target)` that move an app's rows, inside the transaction that merges two tags.
 MERGE_FOLLOWERS = ["survey.merging:follow_merge", "recommender.review.verdicts:follow_merge"]
 
+# What encoders read of an item. Stored vectors hold these keys.
+VECTOR_KINDS = {"text": "recommender.vectors.texts:TEXTS"}
+
+# Functions of a collection's primary key, called when items are added or what they say changes.
+CONTENT_FOLLOWERS = ["recommender.vectors.encoding:note_change"]
+
 # By model: a function that deletes a deleted row's files.
 FILE_OWNERS = {
     "catalog.Collection": "recommender.relevance.cache:delete_cache",
     "recommender.ModelVersion": "recommender.versions.publishing:delete_file",
+    "recommender.Space": "recommender.vectors.index:delete_shards",
 }
 
 TASK_APP = "tagsite.celery:app"

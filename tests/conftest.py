@@ -50,6 +50,15 @@ def no_heartbeat(monkeypatch):
     monkeypatch.setattr("runs.progress.BEAT_SECONDS", 3600)
 
 
+@pytest.fixture
+def tiny_encoder(settings, tmp_path):
+    """Gives the site a text encoder, which knows only the synonyms in tests/encoders.py."""
+    from tests.encoders import write_tiny_encoder
+
+    settings.TEXT_ENCODER = str(write_tiny_encoder(tmp_path))
+    return settings.TEXT_ENCODER
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     folder = Path(__file__).resolve().parents[2] / "shared" / "data"

@@ -8,6 +8,7 @@ import tempfile
 os.environ["TAGSITE_HOME"] = tempfile.mkdtemp(prefix="tagsite-tests-")
 # Tests run side by side, and thread pools that fight over the cores are very slow.
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+os.environ["TAGSITE_TEXT_ENCODER"] = "none"  # no download; the fixture `tiny_encoder` names one
 atexit.register(shutil.rmtree, os.environ["TAGSITE_HOME"], ignore_errors=True)
 
 from tagsite.settings import *  # noqa: E402, F403

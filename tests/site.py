@@ -32,7 +32,7 @@ class Site:
         self.folder.mkdir(parents=True, exist_ok=True)
         ours = ("DATABASE_URL", "REDIS_URL", "DJANGO_", "TAGSITE_")
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
-        self.env |= {"TAGSITE_HOME": str(self.folder / "home"), **variables}
+        self.env |= {"TAGSITE_HOME": str(self.folder / "home"), "TAGSITE_TEXT_ENCODER": "none", **variables}
         self.url = f"http://127.0.0.1:{self.port}"
         self.log = self.folder / "log"
         self.processes = []

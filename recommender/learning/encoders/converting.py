@@ -1,0 +1,100 @@
+"""Makes a published sentence encoder into the 8-bit ONNX file that `TextEncoder` runs, once a machine."""
+
+import logging
+import tempfile
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from hashlib import sha256
+from pathlib import Path
+
+from filelock import FileLock
+
+from core.progress import Progress
+from recommender.learning.encoders.hub import EncoderUnavailable, locate
+from recommender.learning.encoders.text import TextEncoder
+
+FORMAT = 1  # part of every key, so a change that alters the vectors has them computed again
+MOST_TOKENS = 128
+PROBE = "A text of another length than the traced one, to compare the converted encoder with its source."
+
+
+def converted(name: str, progress: Progress) -> Path:
+    """The file's stem is the encoder's key. `name` may be such a file already."""
+    from huggingface_hub import cached_assets_path
+
+    source = locate(name)
+    if source.path.is_file():
+        with _blaming(name):
+            if TextEncoder.open(source.path).key != source.path.stem:
+                raise ValueError("a converted encoder must keep its file name")
+        return source.path
+    key = sha256(f"{FORMAT} {source.fingerprint()}".encode()).hexdigest()[:32]
+    with _blaming(name):
+        path = cached_assets_path("tagsite", "encoders") / f"{key}.onnx"
+        with FileLock(path.with_suffix(".lock")):
+            if not path.exists():
+                progress.log(f"Preparing the encoder {name}, which is done once.")
+                with tempfile.TemporaryDirectory(dir=path.parent) as scratch, _quietly():
+                    _convert(source.path, key, Path(scratch)).replace(path)
+    return path
+
+
+def _convert(folder: Path, key: str, scratch: Path) -> Path:
+    import onnx
+    import torch
+    from onnxruntime.quantization import quantize_dynamic
+    from onnxruntime.transformers.optimizer import optimize_model
+
+    from recommender.learning.encoders.network import TorchNetwork
+
+    network, exported, small = TorchNetwork(folder, "cpu"), scratch / "float.onnx", scratch / "small.onnx"
+    tokenizer = network.published.tokenizer.backend_tokenizer
+    example = tokenizer.encode("An example").ids
+    torch.onnx.export(
+        network,
+        (torch.tensor([example]),),
+        exported,
+        input_names=["tokens"],
+        dynamic_axes={"tokens": {1: "length"}},
+        dynamo=False,
+    )
+    quantize_dynamic(
+        optimize_model(str(exported), opt_level=1).model,
+        small,
+        per_channel=True,
+        reduce_range=True,  # or sums overflow on processors without VNNI
+        extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT},
+    )
+    model = onnx.load(small)
+    facts = {
+        "key": key,
+        "tokenizer": tokenizer.to_str(),
+        "width": str(network.run([example]).shape[1]),
+        "tokens": str(min(network.published.max_seq_length or MOST_TOKENS, MOST_TOKENS)),
+    }
+    onnx.helper.set_model_props(model, facts)
+    onnx.save(model, small)
+    encoder = TextEncoder.open(small)
+    if not encoder.encode([PROBE])[0] @ encoder.encode([PROBE], network.run)[0] > 0.9:
+        raise ValueError("its vectors change too much in 8 bits")
+    return small
+
+
+@contextmanager
+def _blaming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # each file format and architecture raises its own kinds
+        raise EncoderUnavailable(name, error) from error
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """The converters warn of much that no user can act on. The result is checked instead."""
+    logging.disable(logging.WARNING)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logging.disable(logging.NOTSET)
