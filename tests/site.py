@@ -37,6 +37,7 @@ class Site:
         self.log = self.folder / "log"
         self.processes = []
         self.token = None
+        self.certificate = True  # or the file of a proxy's own
 
     def __enter__(self):
         return self
@@ -111,15 +112,35 @@ class Site:
             json=body,
             headers={"Authorization": f"Bearer {self.token}"},
             timeout=120,
+            verify=self.certificate,
         )
 
-    def signed_in(self, url=None, session=None):
+    def session(self):
+        session = requests.Session()
+        session.verify, session.trust_env = self.certificate, False
+        return session
+
+    def signed_in(self):
         """A browser's session, as the first admin."""
         password = re.search(r"with the password (\S+)", self.log.read_text())[1]
-        session = session or requests.Session()
-        submit(session, f"{url or self.url}/accounts/login/", {"username": "admin", "password": password})
+        session = self.session()
+        submit(session, f"{self.url}/accounts/login/", {"username": "admin", "password": password})
         assert "sessionid" in session.cookies
         return session
+
+    def upload(
+        self,
+        admin,
+        collection,
+        files,
+    ):
+        """Imports through the admin's pages. Returns the ended run."""
+        parts = [("files", file) for file in files]
+        preview = submit(admin, f"{self.url}/admin/runs/run/import/", {}, files=parts)
+        as_found = dict(re.findall(r'name="(column-[\d-]+)".*?value="(\w*)" selected', preview.text, re.S))
+        page = submit(admin, preview.url, {**as_found, "collection": collection, "start": ""})
+        (run,) = re.findall(r"/run/(\d+)/", page.url)
+        return self.ended(f"{collection}/runs/{run}/")
 
     def train(self, collection, model, **params):
         """Starts a run, and returns its path."""

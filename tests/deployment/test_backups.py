@@ -9,11 +9,26 @@ from tests.docs import blocks, run_script
 pytestmark = [pytest.mark.slow, pytest.mark.own_site]
 
 COUNTS = "[model.objects.count() for model in (Item, ItemTag, Answer, Token, ModelVersion, Run)]"
+# Stands in for Compose: a container's command runs here, on the site's own database and home folder.
+DOCKER = """
+docker() {
+  [ "$2" = up ] && return
+  local command="$*"
+  command="${command#* -T * }"
+  command="${command//=\\/data/=$TAGSITE_HOME}"
+  command="${command/--username=tagsite/}"
+  ${command/%tagsite/$DATABASE_URL}
+}
+"""
 
 
-def follow(site, words, **variables):
+def follow(site, words, before="", **variables):
     (steps,) = [block for block in blocks("docs/deployment.md", "console") if words in block]
-    run_script(steps, site, **variables)
+    run_script(before + steps, site, **variables)
+
+
+def are_private(site, *names):
+    return not any((site.folder / name).stat().st_mode & 0o077 for name in names)
 
 
 def state(site):
@@ -35,6 +50,7 @@ def test_backing_up_sqlite_and_moving_the_backup_to_postgres(sqlite_site, postgr
     assert state(site) == before
 
     follow(site, "dumpdata", NEW_DATABASE_URL=(url := postgres.new_database()))
+    assert are_private(site, "everything.jsonl.gz")
     site.env["DATABASE_URL"] = url
     assert state(site) == before
     assert "version 2" in site.run("train", "sample", "linear")
@@ -42,8 +58,19 @@ def test_backing_up_sqlite_and_moving_the_backup_to_postgres(sqlite_site, postgr
 
 def test_backing_up_postgres(postgres_site, postgres):
     site, before = postgres_site, stocked(postgres_site)
-    follow(site, "pg_dump", NEW_DATABASE_URL=(url := postgres.new_database()))
+    follow(site, "--file=tagsite.dump", NEW_DATABASE_URL=(url := postgres.new_database()))
+    assert are_private(site, "tagsite.dump", "backup-files")
     shutil.rmtree(site.folder / "home/files")
     (site.folder / "backup-files").rename(site.folder / "home/files")
     site.env["DATABASE_URL"] = url
+    assert state(site) == before
+
+
+def test_backing_up_under_compose(postgres_site, postgres):
+    site, before = postgres_site, stocked(postgres_site)
+    follow(site, "> home.tar", DOCKER)
+    assert are_private(site, "tagsite.dump", "home.tar")
+    (empty := site.folder / "new").mkdir()
+    site.env |= {"DATABASE_URL": postgres.new_database(), "TAGSITE_HOME": str(empty)}
+    follow(site, "< home.tar", DOCKER)
     assert state(site) == before

@@ -16,6 +16,7 @@ import yaml
 from moto.server import ThreadedMotoServer
 
 from tests.services import free_port, wait_for
+from tests.site import PAUSABLE
 
 pytestmark = [pytest.mark.slow, pytest.mark.own_site]
 
@@ -32,24 +33,6 @@ def is_healthy(site, service):
     _, program, *rest = SERVICES[service]["healthcheck"]["test"]
     command = [Path(sys.executable).with_name(program), *(w.replace(":8000", f":{site.port}") for w in rest)]
     return subprocess.run(command, env=site.env, capture_output=True).returncode == 0
-
-
-def submit(session, address, form, **more):
-    session.get(address)
-    return session.post(address, {**form, "csrfmiddlewaretoken": session.cookies["csrftoken"]}, **more)
-
-
-def upload_and_import(site, collection, files):
-    """Through the admin's pages. Returns the ended run."""
-    password = re.search(r"with the password (\S+)", site.log.read_text())[1]
-    with requests.Session() as admin:
-        submit(admin, f"{site.url}/accounts/login/", {"username": "admin", "password": password})
-        parts = [("files", file) for file in files]
-        preview = submit(admin, f"{site.url}/admin/runs/run/import/", {}, files=parts)
-        as_found = dict(re.findall(r'name="(column-[\d-]+)".*?value="(\w*)" selected', preview.text, re.S))
-        page = submit(admin, preview.url, {**as_found, "collection": collection, "start": ""})
-    (run,) = re.findall(r"/run/(\d+)/", page.url)
-    return site.ended(f"{collection}/runs/{run}/")
 
 
 def zipped(name, text):
@@ -94,7 +77,7 @@ def test_services_that_share_only_postgres_redis_and_s3(postgres_site, s3, items
         ("more.zip", zipped("more.csv", "id,tags\nzipped,tag-0-0\n")),
         *(("två ord.csv", f"id,tags\n{name},tag-0-0\n") for name in ("same name", "other file")),
     ]
-    imported = upload_and_import(site, "things", files)
+    imported = site.upload(site.signed_in(), "things", files)
     assert imported["state"] == "done", imported["status"]
     assert imported["result"]["counts"][0]["added"] == 303
 
@@ -120,3 +103,29 @@ def test_services_that_share_only_postgres_redis_and_s3(postgres_site, s3, items
 def test_deployment_checks_pass_behind_a_tls_proxy(sqlite_site):
     sqlite_site.env["TAGSITE_BEHIND_TLS_PROXY"] = "1"
     assert "no issues" in sqlite_site.run("check", "--deploy", "--fail-level=WARNING")
+
+
+def test_a_site_keeps_to_its_prefix_and_sends_no_optional_checksum(postgres_site, s3, items_file):
+    site = postgres_site
+    site.env["TAGSITE_S3_PREFIX"] = "/first/"
+    site.run("import_data", "things", items_file(50))
+    site.run("train", "things", "popular")
+    (stored,) = s3.objects.all()
+    assert stored.key.startswith("first/models/")
+    head = s3.meta.client.head_object(Bucket=s3.name, Key=stored.key, ChecksumMode="ENABLED")
+    assert "ChecksumCRC32" not in head
+
+
+def test_a_worker_that_is_told_to_stop_has_time_to_finish_its_run(postgres_site, items_file):
+    assert SERVICES["worker"]["stop_grace_period"] == "${STOP_GRACE:-1h}"
+    site = postgres_site
+    site.run("import_data", "things", items_file(200))
+    site.serve("web")
+    worker = site.start(*arguments("worker"), **PAUSABLE)
+    with site.paused():
+        run = site.train("things", "linear")
+        wait_for(lambda: site.call(run).json()["progress"] >= 0.5)
+        worker.terminate()
+        with pytest.raises(subprocess.TimeoutExpired):
+            worker.wait(3)
+    assert (site.ended(run)["state"], worker.wait(60)) == ("done", 0)
