@@ -114,7 +114,7 @@ def test_downloads_and_the_export_are_whole(site):
         "rater,item,tag,score\n" + "".join(f"r,{n},a0,{n % 5 + 1}\n" for n in range(ITEMS))
     )
     site.run("import_data", "things", "answers.csv")
-    for name in ("items.csv", "survey/answers.csv"):
+    for name in ("items.csv?rows=items", "survey/answers.csv"):
         lines = site.admin.get(f"{site.url}/collections/things/{name}").text.splitlines()
         assert len(lines) == 1 + ITEMS
     site.run("export_data", "things", "export")
