@@ -13,6 +13,7 @@ from catalog.counts import recount_items
 from catalog.models import Collection, Item, Tag, Token
 from catalog.names import fold
 from catalog.search import matching
+from catalog.token_admin import TokenAdmin
 from core.admin_pages import BriefDeletion, admin_page
 from core.errors import Refusal
 from core.stale_forms import RefusesStaleForms
@@ -164,25 +165,4 @@ class TagAdmin(RefusesStaleForms, BriefDeletion):
         )
 
 
-@admin.register(Token)
-class TokenAdmin(RefusesStaleForms):
-    list_display = ["name", "scope", "collection", "sees_raters", "requests_a_minute", "created", "revoked"]
-    list_select_related = ["collection"]
-    list_filter = ["revoked", "scope"]
-    actions = ["revoke"]
-
-    def save_model(self, request: HttpRequest, obj: Token, form: Any, change: bool) -> None:
-        if change:
-            obj.save()
-        else:
-            obj.secret = obj.issue()  # type: ignore[attr-defined]
-
-    def response_add(
-        self, request: HttpRequest, obj: Any, post_url_continue: str | None = None
-    ) -> HttpResponse:
-        # A page and not a message, which would be stored in a cookie or the session.
-        return admin_page(self, request, "admin/new_token.html", f"Token for {obj}", secret=obj.secret)
-
-    @admin.action(description="Revoke selected tokens", permissions=["change"])
-    def revoke(self, request: HttpRequest, tokens: QuerySet[Token]) -> None:
-        messages.success(request, f"Revoked {tokens.update(revoked=True)}.")
+admin.site.register(Token, TokenAdmin)

@@ -1,11 +1,13 @@
 import hashlib
 import secrets
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
 from django.core.validators import MinValueValidator, RegexValidator
-from django.db import models
+from django.db import OperationalError, models
 from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
@@ -348,6 +350,7 @@ class Scope(models.TextChoices):
 
 
 PREFIX_LENGTH = len("tagsite_") + 6
+USE_NOTED_EVERY = timedelta(minutes=5)
 
 
 def digest_of(secret: str) -> str:
@@ -395,6 +398,13 @@ class Token(models.Model):
         self.digest, self.prefix = digest_of(secret), secret[:PREFIX_LENGTH]
         self.save()
         return secret
+
+    def note_use(self, secret: str) -> None:
+        """Only now and then, since a write would cost more than the call."""
+        now = timezone.now()
+        if self.last_used is None or now - self.last_used > USE_NOTED_EVERY:
+            with suppress(OperationalError):  # a database that cannot be written to can still answer
+                Token.objects.filter(pk=self.pk).update(last_used=now, prefix=secret[:PREFIX_LENGTH])
 
     def grants(self, scope: str) -> bool:
         return SCOPES.index(scope) <= SCOPES.index(self.scope)

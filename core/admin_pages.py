@@ -1,8 +1,10 @@
 """What the admin's own pages share."""
 
+from collections import defaultdict
 from typing import Any
 
 from django.contrib import admin
+from django.db.models import CASCADE, Model
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
@@ -18,15 +20,33 @@ def admin_page(
     )
 
 
+def _cascade(model: type[Model], above: tuple[type[Model], ...] = ()) -> dict[type[Model], list[str]]:
+    """Each kind of row that goes with one of these, however far down, and the lookups that lead back."""
+    found = defaultdict(list)
+    for relation in model._meta.related_objects:
+        below, link = relation.related_model, relation.field.name
+        if relation.on_delete is CASCADE and below not in (model, *above):
+            found[below].append(link)
+            for lower, paths in _cascade(below, (*above, model)).items():
+                found[lower] += [f"{path}__{link}" for path in paths]
+    return found
+
+
+def _count(model: type[Model], paths: list[str], objs: Any) -> int:
+    first, *others = (
+        model._default_manager.filter(**{f"{path}__in": objs}).order_by().values("pk") for path in paths
+    )
+    return first.union(*others).count()
+
+
 class BriefDeletion(admin.ModelAdmin):
     """Django lists every row that a deletion takes with it, which can be millions. This counts the kinds."""
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> tuple[list, dict, set, list]:
         counts = {str(self.opts.verbose_name_plural): len(objs)}
-        for relation in self.opts.related_objects:
-            rows = relation.related_model._default_manager.filter(**{f"{relation.field.name}__in": objs})
-            if count := rows.count():
-                counts[str(relation.related_model._meta.verbose_name_plural)] = count
+        for model, paths in _cascade(self.model).items():
+            if count := _count(model, paths, objs):
+                counts[str(model._meta.verbose_name_plural)] = count
         return [str(one) for one in objs[:100]], counts, set(), []
 
     def delete_queryset(self, request: HttpRequest, queryset: Any) -> None:

@@ -34,16 +34,20 @@ class FreshForm(forms.BaseForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self._stored = {
-            field.name: field.field.prepare_value(field.initial) for field in self if not field.field.disabled
-        }
+        self._stored = {field.name: field.field.prepare_value(field.initial) for field in self}
         self._stale: dict[str, str] = {}
         for name, seen in QueryDict(self.data.get(self.add_prefix("_seen"), "")).items():
             if name in self._stored:
                 self._compare(self[name], str(seen))
 
     def seen(self) -> str:
-        prints = urlencode({name: fingerprint(value) for name, value in self._stored.items()})
+        prints = urlencode(
+            {
+                name: fingerprint(value)
+                for name, value in self._stored.items()
+                if not self.fields[name].disabled
+            }
+        )
         return format_html('<input type="hidden" name="{}" value="{}">', self.add_prefix("_seen"), prints)
 
     def full_clean(self) -> None:
@@ -75,7 +79,7 @@ class RefusesStaleForms(admin.ModelAdmin):
     """A base for every admin whose rows can be changed. It covers the inlines too."""
 
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
-        form = super().get_form(request, obj, change, **kwargs)
+        form = super().get_form(request, obj, change=change, **kwargs)
         return fresh(form) if obj else form
 
     def get_formsets_with_inlines(self, request: HttpRequest, obj: Any = None) -> Any:

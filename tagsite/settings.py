@@ -193,6 +193,8 @@ SPECTACULAR_SETTINGS = {
     "TAGS": [{"name": name} for name in ("suggestions", "items", "runs", "relevance")],  # these come first
     "OAS_VERSION": "3.1.0",
     "SERVE_INCLUDE_SCHEMA": False,
+    # A signed-in browser sends its cookie by itself, and a page cannot set one that is typed in.
+    "AUTHENTICATION_WHITELIST": ["catalog.api.authentication.BearerAuthentication"],
     "SCHEMA_PATH_PREFIX": r"/api/v1(/collections/\{collection\})?",
 }
 

@@ -46,6 +46,7 @@ class BearerAuthentication(BaseAuthentication):
         call = look_up(digest_of(secret.strip()), collection_name)
         if call is None or call.token.revoked:
             raise AuthenticationFailed("The token is unknown or has been revoked.")
+        call.token.note_use(secret.strip())
         return AnonymousUser(), call
 
     def authenticate_header(self, request: Request) -> str:

@@ -140,9 +140,9 @@ def _are_applied(items: np.ndarray, tags: np.ndarray) -> np.ndarray:
 relevance_models = LiveModels(RELEVANCE_MODELS, "relevance model", "relevance_model", RelevanceEngine)
 
 
-def ranking_engine(collection: Collection) -> RelevanceEngine:
+def ranking_engine(collection: Collection, model: str | None = None) -> RelevanceEngine:
     """For pages, which would otherwise show a ranking that means nothing."""
-    engine = relevance_models.get(collection)
+    engine = relevance_models.get(collection, model)
     if engine.navigator.is_flat:
         raise NotReady(
             f"{engine.version} gives every item the same relevance, so there is nothing to rank. "

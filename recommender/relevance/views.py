@@ -27,7 +27,7 @@ WANTS = {"more": MORE, "less": LESS}
 def ranking(request: HttpRequest, collection: Collection, item: int = 0, tag: int = 0) -> HttpResponse:
     """The whole of the list that an item's or a tag's page begins."""
     subject: Any = get_object_or_404(collection.items if item else collection.tags.in_use(), pk=item or tag)
-    engine = ranking_engine(collection)
+    engine = ranking_engine(collection, request.GET.get("model"))
     context = {
         "collection": collection,
         "subject": subject,
