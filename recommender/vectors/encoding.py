@@ -101,7 +101,7 @@ def _lacking_items(space: Space, block: index.Block) -> list[int]:
 def _update_index(space: Space, progress: RunProgress, done: float) -> tuple[int, int]:
     """Returns how many items it holds, and how many contents had to be encoded."""
     space.refresh_from_db()
-    kind, present = store.kind_named(space.kind), set(storage.files_in(space.folder))
+    kind, present = store.kind_named(space.kind), set(storage.files_in(index.folder_of(space)))
     shards, items, encoded = {}, 0, 0
     for block in index.blocks(space):
         progress.step(done + (1 - done) * items / max(space.collection.item_count, 1), "Indexing")

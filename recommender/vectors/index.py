@@ -21,6 +21,7 @@ from core import storage
 from core.arrays import read_numbers
 from recommender.models import Space
 from recommender.vectors import store
+from runs.ownership import site_mark
 
 IDS_A_SHARD = 2**15
 SHARDS_OPEN = 512  # each holds a file descriptor
@@ -42,6 +43,10 @@ def blocks(space: Space) -> Iterator[Block]:
             yield Block(contents, kind)
 
 
+def folder_of(space: Space) -> str:
+    return f"vectors/{site_mark()}-{space.pk}-{space.encoder}"
+
+
 def write_shard(space: Space, block: Block) -> str:
     """Returns its file's name."""
     vectors, _ = store.stored(space, block.digests)
@@ -49,7 +54,7 @@ def write_shard(space: Space, block: Block) -> str:
     shard = np.empty(kept.sum(), dtype=[("pk", "<i8"), ("vector", "i1", space.width)])
     shard["pk"], shard["vector"] = block.pks[kept], _in_8_bits(vectors[kept])
     np.save(file := io.BytesIO(), shard)
-    return default_storage.save(f"{space.folder}/{block.fingerprint}.npy", ContentFile(file.getvalue()))
+    return default_storage.save(f"{folder_of(space)}/{block.fingerprint}.npy", ContentFile(file.getvalue()))
 
 
 def nearest(space: Space, vector: np.ndarray, count: int) -> dict[int, float]:
@@ -70,7 +75,7 @@ def nearest(space: Space, vector: np.ndarray, count: int) -> dict[int, float]:
 
 
 def delete_shards(instance: Space, **_: Any) -> None:
-    transaction.on_commit(partial(storage.delete_folder, instance.folder), robust=True)
+    transaction.on_commit(partial(storage.delete_folder, folder_of(instance)), robust=True)
 
 
 @lru_cache(maxsize=SHARDS_OPEN)

@@ -1,5 +1,6 @@
 """Which encoder suits a collection's words."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
@@ -16,6 +17,13 @@ def encoder_for(texts: Sequence[str], tag_names: Sequence[str]) -> str:
     limits = [(texts, MOST_FOREIGN), (_together(texts), 0.5), (_together(tag_names), 0.5)]
     is_english = all(sum(map(_is_foreign, sample)) <= share * len(sample) for sample, share in limits)
     return ENGLISH if is_english else MULTILINGUAL
+
+
+def language_of(texts: Sequence[str]) -> str:
+    """The ISO 639 code of the one that most are in, given a few hundred. English where none stands out."""
+    guesses = [_identifier().classify(text[: LONGEST_SAMPLE * TOGETHER]) for text in _together(texts)]
+    sure = Counter(language for language, probability in guesses if probability > 0.5 and language != "zxx")
+    return sure.most_common(1)[0][0] if sure else "en"
 
 
 def _together(texts: Sequence[str]) -> list[str]:

@@ -1,20 +1,22 @@
 """Makes a published sentence encoder into the 8-bit ONNX file that `TextEncoder` runs, once a machine."""
 
+import io
 import logging
 import tempfile
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from hashlib import sha256
 from pathlib import Path
 
+import numpy as np
 from filelock import FileLock
 
 from core.progress import Progress
 from recommender.learning.encoders.hub import EncoderUnavailable, locate
 from recommender.learning.encoders.text import TextEncoder
 
-FORMAT = 1  # part of every key, so a change that alters the vectors has them computed again
+FORMAT = 2  # part of every key, so a change that alters the vectors has them computed again
 MOST_TOKENS = 128
 PROBE = "A text of another length than the traced one, to compare the converted encoder with its source."
 
@@ -49,8 +51,10 @@ def _convert(folder: Path, key: str, scratch: Path) -> Path:
     from recommender.learning.encoders.network import TorchNetwork
 
     network, exported, small = TorchNetwork(folder, "cpu"), scratch / "float.onnx", scratch / "small.onnx"
-    tokenizer = network.published.tokenizer.backend_tokenizer
-    example = tokenizer.encode("An example").ids
+    tokenizer = network.published.tokenizer
+    example, probe = (tokenizer(text)["input_ids"] for text in ("An example", PROBE))
+    expected = network.run([probe])[0]
+    network.shrink_table()
     torch.onnx.export(
         network,
         (torch.tensor([example]),),
@@ -62,6 +66,7 @@ def _convert(folder: Path, key: str, scratch: Path) -> Path:
     quantize_dynamic(
         optimize_model(str(exported), opt_level=1).model,
         small,
+        op_types_to_quantize=["MatMul", "Attention"],
         per_channel=True,
         reduce_range=True,  # or sums overflow on processors without VNNI
         extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT},
@@ -69,14 +74,13 @@ def _convert(folder: Path, key: str, scratch: Path) -> Path:
     model = onnx.load(small)
     facts = {
         "key": key,
-        "tokenizer": tokenizer.to_str(),
-        "width": str(network.run([example]).shape[1]),
+        "tokenizer": tokenizer.backend_tokenizer.to_str(),
+        "width": str(len(expected)),
         "tokens": str(min(network.published.max_seq_length or MOST_TOKENS, MOST_TOKENS)),
     }
     onnx.helper.set_model_props(model, facts)
     onnx.save(model, small)
-    encoder = TextEncoder.open(small)
-    if not encoder.encode([PROBE])[0] @ encoder.encode([PROBE], network.run)[0] > 0.9:
+    if not TextEncoder.open(small).encode([PROBE])[0] @ expected > 0.9 * np.linalg.norm(expected):
         raise ValueError("its vectors change too much in 8 bits")
     return small
 
@@ -92,9 +96,9 @@ def _blaming(name: str) -> Iterator[None]:
 @contextmanager
 def _quietly() -> Iterator[None]:
     """The converters warn of much that no user can act on. The result is checked instead."""
-    logging.disable(logging.WARNING)
+    logging.disable(logging.ERROR)
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings(action="ignore"), redirect_stdout(io.StringIO()):
             yield
     finally:
         logging.disable(logging.NOTSET)

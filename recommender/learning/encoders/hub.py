@@ -8,11 +8,11 @@ from pathlib import Path
 from recommender.learning.model import NotEnoughData
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
-MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+MULTILINGUAL = "ibm-granite/granite-embedding-107m-multilingual"
 # What a name stands for can change, and every stored vector would change with it.
 REVISIONS = {
     ENGLISH: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
-    MULTILINGUAL: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    MULTILINGUAL: "d6cffd338414d6a1c1f5decfad5fec62eebc90d5",
 }
 SETTINGS = ["*.json", "*.txt", "*.model"]
 WEIGHTS = ["*.safetensors", "*pytorch_model.bin"]  # the first kind that a model has

@@ -19,6 +19,20 @@ def sentence_transformer(folder: Path, device: str, **options: Any) -> Any:
     return SentenceTransformer(str(folder), device=device, local_files_only=True, **options)
 
 
+class SmallTable(torch.nn.Module):
+    """Tokens' vectors in 8 bits, each with its own scale."""
+
+    def __init__(self, table: torch.Tensor) -> None:
+        super().__init__()
+        self.scales = torch.cat([rows.abs().amax(1, keepdim=True) for rows in table.split(4096)]) / 127
+        parts = zip(table.split(4096), self.scales.clamp(min=1e-12).split(4096), strict=True)
+        self.steps = torch.cat([(rows / scales).round().to(torch.int8) for rows, scales in parts])
+
+    def forward(self, tokens: torch.Tensor) -> torch.Tensor:
+        look_up = torch.nn.functional.embedding
+        return look_up(tokens, self.steps).float() * look_up(tokens, self.scales)
+
+
 class TorchNetwork(torch.nn.Module):
     def __init__(self, folder: Path, device: str) -> None:
         super().__init__()
@@ -28,6 +42,11 @@ class TorchNetwork(torch.nn.Module):
 
     def forward(self, tokens: torch.Tensor) -> torch.Tensor:
         return self.published({"input_ids": tokens})["sentence_embedding"]
+
+    def shrink_table(self) -> None:
+        """It is most of a multilingual encoder, and converting makes a dozen copies."""
+        model = self.published[0].auto_model
+        model.set_input_embeddings(SmallTable(model.get_input_embeddings().weight.detach()))
 
     @torch.no_grad()
     def run(self, passages: Sequence[Passage]) -> np.ndarray:

@@ -57,7 +57,7 @@ def test_an_edit_encodes_that_item_alone_and_rewrites_one_shard(films):
     assert found(films, "dog") == ["toon-3"]
     encode(films)
     space = Space.objects.get()
-    assert storage.files_in(space.folder) == sorted(space.shards.values())
+    assert storage.files_in(index.folder_of(space)) == sorted(space.shards.values())
 
 
 def test_a_lost_shard_is_written_again(films):
@@ -109,7 +109,7 @@ def test_a_collection_with_no_text_needs_no_encoder(collection, add_item, settin
 
 def test_the_index_goes_with_its_collection(films, django_capture_on_commit_callbacks):
     encode(films)
-    folder = Space.objects.get().folder
+    folder = index.folder_of(Space.objects.get())
     assert storage.files_in(folder)
     with django_capture_on_commit_callbacks(execute=True):
         films.delete()

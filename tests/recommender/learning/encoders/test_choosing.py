@@ -1,6 +1,6 @@
 import pytest
 
-from recommender.learning.encoders.choosing import encoder_for
+from recommender.learning.encoders.choosing import encoder_for, language_of
 from recommender.learning.encoders.hub import ENGLISH, MULTILINGUAL
 
 TITLES = [
@@ -27,3 +27,8 @@ GERMAN_TAGS = ["Arbeitsmarkt", "Geldpolitik", "Wirtschaftswachstum", "Steuern un
 )
 def test_the_words_pick_the_encoder(texts, tags, expected):
     assert encoder_for(texts, tags) == expected
+
+
+def test_the_main_language_is_that_of_most_texts():
+    finnish = ["Miten leipä pysyy tuoreena pidempään?"] * 60
+    assert [language_of(texts) for texts in (TITLES, TITLES + finnish, [])] == ["en", "fi", "en"]
