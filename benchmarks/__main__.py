@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from benchmarks import interfaces
+from benchmarks import api, interfaces
 from benchmarks.tenfold import write_tenfold
 from tests.services import Postgres, Redis
 from tests.site import Site
 
 SAMPLE = Path(__file__).parents[1] / "tagsite" / "sample"
-PARTS = ["sample", "movies", "movies-x10", "long-tail", "math", "api", "models"]
+PARTS = ["sample", "movies", "movies-x10", "long-tail", "math", *api.PARTS, "models"]
 DATABASES = ["sqlite", "postgres"]
 
 
@@ -42,7 +42,7 @@ def source_of(part: str, data: Path, scratch: Path) -> Path:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder with movies/, suggest/ and large/")
+    parser.add_argument("data", type=Path, help="the folder with movies/, suggest/, text/ and large/")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--databases", nargs="+", choices=DATABASES, default=DATABASES)
     parser.add_argument("--quick", action="store_true", help="serve linear and tagdl, not blend and genome")
@@ -50,15 +50,14 @@ def main() -> None:
     data = options.data.resolve()
     with tempfile.TemporaryDirectory() as scratch:
         for part in options.parts:
-            if part in ("models", "api"):
+            if part == "models":
                 # Imported late, since a command's peak memory starts from that of this process.
                 from benchmarks import side_by_side
 
+                side_by_side.models(data / "suggest/tate")
+            elif part in api.PARTS:
                 sites = [(database, new_site(database)) for database in options.databases]
-                tate = data / "suggest/tate"
-                side_by_side.models(tate) if part == "models" else side_by_side.api(
-                    tate, sites, options.quick
-                )
+                api.PARTS[part](data, sites, options.quick)
             else:
                 source = source_of(part, data, Path(scratch))
                 for database in options.databases:

@@ -1,4 +1,4 @@
--- wrk's side of load.py. Its argument is a file of bodies, each written as LENGTH:BYTES.
+-- wrk's side of load.py. Its arguments are a file of bodies, each written as LENGTH:BYTES, and any paths.
 
 local requests, sent = {}, 0
 local worker
@@ -14,7 +14,8 @@ function init(args)
   local file = assert(io.open(args[1], "rb"))
   for length in function() return file:read("*n") end do
     local body = file:read(length + 1):sub(2)
-    table.insert(requests, wrk.format("POST", nil, nil, body))
+    local path = #args > 1 and args[#requests % (#args - 1) + 2] or nil
+    table.insert(requests, wrk.format("POST", path, nil, body))
   end
   file:close()
 end

@@ -26,9 +26,17 @@ class Load:
 
 
 def load(
-    url: str, bodies: Sequence[bytes], headers: Mapping[str, str] | None = None, seconds: int = 10
+    url: str,
+    bodies: Sequence[bytes],
+    headers: Mapping[str, str] | None = None,
+    seconds: int = 10,
+    connections: int = CONNECTIONS,
+    paths: Sequence[str] = (),
 ) -> Load:
-    """POST the bodies in turn, over and over. They go as JSON unless `headers` has a `Content-Type`."""
+    """POST the bodies in turn, over and over, to `url` or to each of `paths` on its server in turn.
+
+    They go as JSON unless `headers` has a `Content-Type`.
+    """
     if urlsplit(url).hostname not in LOOPBACK:
         raise ValueError(f"Only a loopback address may be loaded, not {url}")
     if not 1 <= seconds <= MAX_SECONDS:
@@ -39,12 +47,18 @@ def load(
         raise RuntimeError("wrk is not installed; Debian and Homebrew have it under that name")
 
     headers = {"Content-Type": "application/json", **(headers or {})}
-    command = ["wrk", "--threads=1", f"--connections={CONNECTIONS}", f"--duration={seconds}s"]
+    command = [
+        "wrk",
+        "--threads=1",
+        f"--connections={connections}",
+        f"--duration={seconds}s",
+        "--timeout=30s",
+    ]
     command += [f"--header={name}: {value}" for name, value in headers.items()]
     with tempfile.NamedTemporaryFile() as file:
         file.writelines(b"%d:%s" % (len(body), body) for body in bodies)
         file.flush()
-        command += [f"--script={SCRIPT}", url, "--", file.name]
+        command += [f"--script={SCRIPT}", url, "--", file.name, *paths]
         done = subprocess.run(command, capture_output=True, text=True, timeout=seconds + 30)
     if done.returncode:
         raise RuntimeError(f"wrk failed: {done.stderr.strip()}")

@@ -1,28 +1,19 @@
-"""Our models and API beside Omikuji, Annif and the plain implementations, in one run."""
+"""Our models beside Omikuji and the plain implementations, in one run."""
 
-import json
 import time
-from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager
 from pathlib import Path
-from statistics import median
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 from sklearn.preprocessing import MultiLabelBinarizer
 
-from benchmarks.load import Load, load
 from benchmarks.measuring import heading, row, timed
-from benchmarks.peers.annif import Annif, serve_annif
-from benchmarks.peers.data import read_items, withhold
+from benchmarks.peers.data import half_tagged, read_items
 from benchmarks.peers.omikuji import time_omikuji
 from core.progress import Progress
 from recommender.learning.registry import SUGGESTERS
 from recommender.learning.suggesters.base import Corpus, Items, Suggester
-from tests.site import Site
-
-ROUNDS, SECONDS = 5, 3
 
 
 class EpochWatch(Progress):
@@ -69,13 +60,9 @@ def _compare(work: str, ours: float, plain: float) -> None:
     row(work, f"{ours:.2f} s against a plain {plain:.2f} s: {plain / ours:.1f}×")
 
 
-def _queries(dataset: Path) -> list[dict[str, Any]]:
-    return [{**item, "tags": withhold(item["tags"], 0.5)[0]} for item in read_items(dataset, "test")]
-
-
 def _arrays(dataset: Path) -> tuple[Corpus, Items]:
     train = read_items(dataset, "train")
-    records = train + _queries(dataset)
+    records = train + half_tagged(dataset)
     coders = {field: MultiLabelBinarizer(sparse_output=True) for field in ("tags", "autotags")}
     tags, autotags = (
         csr_array(coder.fit_transform([record[field] for record in records]), dtype=np.float32)
@@ -98,35 +85,3 @@ def _fit(
         Progress(),
     )
     return timed(lambda: model_class.train(corpus, settings, progress or Progress()))
-
-
-def api(dataset: Path, sites: Iterable[tuple[str, AbstractContextManager[Site]]], quick: bool) -> None:
-    heading(f"`POST suggest/` on {dataset.name}: two web workers, four connections")
-    bodies = [json.dumps(query).encode() for query in _queries(dataset)]
-    with serve_annif(dataset) as annif:
-        for database, new_site in sites:
-            with new_site as site:
-                site.run("import_data", "c", dataset / "train.jsonl.gz")
-                site.serve("web", "--workers=2")
-                for model in ["linear"] if quick else ["linear", "blend"]:
-                    site.run("train", "c", model)
-                    row(f"`{model}`, {database}", _beside(annif, site, bodies))
-
-
-def _beside(annif: Annif, site: Site, bodies: list[bytes]) -> str:
-    """The two take turns, since a machine's speed drifts from one minute to the next."""
-    url, headers = f"{site.url}/api/v1/collections/c/suggest/", {"Authorization": f"Bearer {site.token}"}
-    load(url, bodies, headers, SECONDS)  # to warm up, as Annif is
-    rounds = [(load(url, bodies, headers, SECONDS), annif.load(SECONDS)) for _ in range(ROUNDS)]
-    ours, theirs = zip(*rounds, strict=True)
-    ratios = [one.per_second / other.per_second for one, other in rounds]
-    spread = f"{min(ratios):.1f} to {max(ratios):.1f}"
-    return f"{_describe(ours)}; Annif {_describe(theirs)}; {median(ratios):.1f}× ({spread})"
-
-
-def _describe(loads: Sequence[Load]) -> str:
-    if failed := sum(one.failed for one in loads):
-        raise RuntimeError(f"{failed} requests failed")
-    tails = [one.p99_ms for one in loads]
-    rate = median(one.per_second for one in loads)
-    return f"{rate:,.0f} a second, p99 {median(tails):.1f} ms (at worst {max(tails):.1f})"

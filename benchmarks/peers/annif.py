@@ -1,19 +1,19 @@
-"""Annif with its Omikuji back end, trained on a data set and served as its makers deploy it."""
+"""Annif, trained on a data set and served as its makers deploy it."""
 
 import os
 import socket
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlencode
 
-from benchmarks.load import Load, load
+from benchmarks.load import CONNECTIONS, Load, load
 from benchmarks.peers import environment
-from benchmarks.peers.data import Item, read_items
+from benchmarks.peers.data import Item
 
 LIMIT = 10
 SUGGEST_PATH = "/v1/projects/peer/suggest"
@@ -22,7 +22,7 @@ START_SECONDS = 120
 WARM_UP_SECONDS = 2
 
 # The cheapest analyser, and no more candidates than a request asks for: by default it ranks 100.
-PROJECT = f"""
+OMIKUJI = f"""
 [peer]
 name = Peer
 language = en
@@ -31,57 +31,78 @@ backend = omikuji
 analyzer = simple
 limit = {LIMIT}
 """
+# For prose, the ensemble that its quality is compared with.
+ENSEMBLE = """
+[DEFAULT]
+language = en
+vocab = tags
+analyzer = snowball(english)
+
+[omikuji]
+name = Omikuji
+backend = omikuji
+
+[mllm]
+name = MLLM
+backend = mllm
+
+[peer]
+name = Peer
+backend = ensemble
+sources = omikuji,mllm
+"""
 
 
 @dataclass(frozen=True)
 class Annif:
     url: str
-    bodies: list[bytes]  # a request for each test item
 
-    def load(self, seconds: int = 10) -> Load:
+    def load(self, texts: Iterable[str], seconds: int, connections: int = CONNECTIONS) -> Load:
         """The faster of two runs of `seconds` each, unless one of them had failures.
 
         Connections that stay open can all land on one worker, which halves the rate.
         Closing them shares the work evenly, at a small cost to each request.
         """
+        bodies = [*map(_body, texts)]
         ways = (HEADERS, {**HEADERS, "Connection": "close"})
-        runs = [load(self.url, self.bodies, headers, seconds) for headers in ways]
+        runs = [load(self.url, bodies, headers, seconds, connections) for headers in ways]
         return max(runs, key=lambda run: (run.failed, run.per_second))
 
 
 @contextmanager
-def serve_annif(dataset: Path) -> Iterator[Annif]:
+def serve_annif(projects: str, items: list[Item], text_of: Callable[[Item], str]) -> Iterator[Annif]:
     """Installs if need be, trains, serves and warms up. Leaves no process and no model behind."""
-    bodies = [urlencode({"text": _text(i), "limit": LIMIT}).encode() for i in read_items(dataset, "test")]
+    examples = [(text_of(item), item["tags"]) for item in items]
     environment.install()
     with tempfile.TemporaryDirectory(prefix="annif-") as scratch:
         folder = Path(scratch)
         env = {**os.environ, "ANNIF_PROJECTS": str(folder / "projects.cfg"), "ANNIF_DATADIR": scratch}
-        _train(read_items(dataset, "train"), folder, env)
+        _train(projects, examples, folder, env)
         # The workers already fill the cores, so more Omikuji threads in each would only compete.
         with _gunicorn({**env, "RAYON_NUM_THREADS": "1"}) as port:
-            _await_first_answer(port, bodies[0])
-            annif = Annif(f"http://127.0.0.1:{port}{SUGGEST_PATH}", bodies)
-            annif.load(WARM_UP_SECONDS)
+            _await_first_answer(port, _body(examples[0][0]))
+            annif = Annif(f"http://127.0.0.1:{port}{SUGGEST_PATH}")
+            annif.load(map(text_of, items), WARM_UP_SECONDS)
             yield annif
 
 
-def _text(item: Item) -> str:
-    return " ".join(item["autotags"])
+def _body(text: str) -> bytes:
+    return urlencode({"text": text, "limit": LIMIT}).encode()
 
 
-def _train(items: list[Item], folder: Path, env: dict[str, str]) -> None:
-    tags = sorted({tag for item in items for tag in item["tags"]})
+def _train(projects: str, examples: list[tuple[str, list[str]]], folder: Path, env: dict[str, str]) -> None:
+    tags = sorted({tag for _, its_tags in examples for tag in its_tags})
     uris = {tag: f"<urn:tag:{number}>" for number, tag in enumerate(tags)}
     files = {
-        "projects.cfg": PROJECT,
+        "projects.cfg": projects,
         "tags.tsv": "".join(f"{uri}\t{tag}\n" for tag, uri in uris.items()),
-        "train.tsv": "".join(f"{_text(i)}\t{' '.join(uris[tag] for tag in i['tags'])}\n" for i in items),
+        "train.tsv": "".join(f"{text}\t{' '.join(map(uris.get, its))}\n" for text, its in examples),
     }
     for name, text in files.items():
         (folder / name).write_text(text, encoding="utf-8")
     environment.run("annif", "load-vocab", "--language=en", "tags", folder / "tags.tsv", env=env)
-    environment.run("annif", "train", "peer", folder / "train.tsv", env=env)
+    for project in ["omikuji", "mllm"] if projects == ENSEMBLE else ["peer"]:
+        environment.run("annif", "train", project, folder / "train.tsv", env=env)
 
 
 @contextmanager

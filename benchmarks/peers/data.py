@@ -17,3 +17,8 @@ def withhold(tags: list[str], kept_share: float) -> tuple[list[str], list[str]]:
     """The tags that a query keeps, and the rest, which are to be found."""
     count = max(1, int(len(tags) * kept_share)) if kept_share else 0
     return tags[:count], tags[count:]
+
+
+def half_tagged(dataset: Path) -> list[Item]:
+    """The test items as queries."""
+    return [{**item, "tags": withhold(item["tags"], 0.5)[0]} for item in read_items(dataset, "test")]

@@ -66,3 +66,8 @@ def test_bad_arguments_are_refused(monkeypatch, url, bodies, seconds, message):
     monkeypatch.delattr("subprocess.run")  # nothing is sent even if a check is broken
     with pytest.raises(ValueError, match=message):
         load(url, bodies, seconds=seconds)
+
+
+def test_paths_are_asked_in_turn(server):
+    done = load(server.url, [b"a", b"b"], seconds=1, connections=1, paths=["/200", "/404"])
+    assert done.failed == pytest.approx(done.requests / 2, abs=1)
