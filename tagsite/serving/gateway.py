@@ -13,7 +13,7 @@ from http import HTTPStatus
 from itertools import cycle
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
-from urllib.parse import unquote_to_bytes
+from urllib.parse import unquote_to_bytes, urlsplit
 
 from django.conf import settings
 from django.http import HttpResponseBase
@@ -67,6 +67,8 @@ class Gateway:
         self.replies = cycle(range(REPLIES_A_RECONNECTION, 0, -1))
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
+        if scope["type"] == "websocket":
+            return await send({"type": "websocket.close"})
         with SpooledTemporaryFile(PIECE_BYTES) as body, suppress(ConnectionAbortedError):
             reply = await self._reply_to(_environ(scope, body), receive)
             if next(self.replies) == 1:
@@ -113,16 +115,17 @@ class Gateway:
 
 def _environ(scope: Message, body: IO[bytes]) -> Message:
     """As PEP 3333 has it."""
+    path = scope["raw_path"] if scope["raw_path"].startswith(b"/") else urlsplit(scope["raw_path"]).path
     environ = {
         "REQUEST_METHOD": scope["method"],
         "SCRIPT_NAME": "",
-        "PATH_INFO": unquote_to_bytes(scope["raw_path"]).decode("latin-1"),
+        "PATH_INFO": unquote_to_bytes(path).decode("latin-1"),
         "QUERY_STRING": scope["query_string"].decode("latin-1"),
         "SERVER_PROTOCOL": f"HTTP/{scope['http_version']}",
         "SERVER_NAME": scope["server"][0],
         "SERVER_PORT": str(scope["server"][1]),
         "REMOTE_ADDR": scope["client"][0] if scope["client"] else "",
-        "wsgi.url_scheme": "http",  # the settings say whether to believe a proxy
+        "wsgi.url_scheme": "http",
         "wsgi.input": body,
         "wsgi.errors": sys.stderr,
     }

@@ -11,6 +11,7 @@ SETTINGS = {
     "worker_class": "asgi",
     "asgi_lifespan": "off",
     "http_parser": "python",  # the other needs a compiler
+    "forwarded_allow_ips": "",  # Django's settings say whether to believe a proxy
     "worker_connections": 10_000,
     "keepalive": 30,
     "timeout": 60,  # also how long a request's body may stall

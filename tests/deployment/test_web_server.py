@@ -60,7 +60,7 @@ def test_unread_downloads_stall_nobody_and_are_not_held_in_memory(site, connect)
     assert web.memory_info().rss - web.memory_info().shared - before < 20 * len(whole) / 2
 
 
-def test_connections_are_kept_and_may_pipeline(site, connect):
+def test_requests_may_be_pipelined(site):
     with socket.create_connection(("127.0.0.1", site.port), timeout=60) as client:
         client.sendall(ASK + b"\r\n" + ASK + b"Connection: close\r\n\r\n")
         assert client.makefile("rb").read().count(b"200 OK") == 2
@@ -98,6 +98,14 @@ def test_endless_headers_are_refused(site, connect):
     assert client.getresponse().status == 431
 
 
+def test_a_whole_address_is_understood_and_a_websocket_is_refused(site, connect):
+    (client := connect()).request("GET", f"{site.url}/health/live")
+    assert client.getresponse().status == 200
+    upgrade = {"Connection": "Upgrade", "Upgrade": "websocket", "Sec-WebSocket-Version": "13"}
+    (client := connect()).request("GET", "/", headers={**upgrade, "Sec-WebSocket-Key": "A" * 22 + "=="})
+    assert client.getresponse().status == 403
+
+
 def test_a_static_file_arrives_whole_and_head_has_no_body(site):
     with requests.Session() as session:
         address = f"{site.url}/static/drf_spectacular_sidecar/swagger-ui-dist/swagger-ui-bundle.js"
@@ -112,3 +120,17 @@ def test_killing_serve_outright_leaves_nothing_running(sqlite_site):
     server.kill()
     wait_for(lambda: all(not one.is_running() or one.status() == psutil.STATUS_ZOMBIE for one in family), 30)
     assert not is_open(sqlite_site.port)
+
+
+def test_a_connection_that_postgres_closed_meanwhile_costs_no_request(postgres_site, items_file):
+    site = postgres_site
+    site.run("import_data", "things", items_file(5))
+    site.ask("Collection.objects.update(is_public=True)")
+    site.serve("web", "--workers=1")
+    others = "datname = current_database() AND pid != pg_backend_pid()"
+    for _ in range(2):
+        assert site.call("things/items/").status_code == 200
+        assert requests.get(f"{site.url}/collections/things/items.csv", timeout=60).text.count("\n") == 21
+        site.run(
+            "dbshell", "--", "-c", f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE {others}"
+        )

@@ -3,6 +3,7 @@ import os
 import resource
 from typing import Any
 
+from django.conf import settings
 from django.core.management.base import CommandParser
 from django.db import connections
 from django.urls import get_resolver
@@ -31,6 +32,7 @@ class Command(commands.Command):
         # Loaded before the fork, so that the processes share it and answer their first request quickly.
         get_resolver().reverse_dict  # noqa: B018
         connections.close_all()
+        settings.DATABASES["default"]["CONN_HEALTH_CHECKS"] = False  # the server's threads do their own
         gc.freeze()  # or each full collection walks all of that, in the middle of some request
         gc.set_threshold(700)  # Python's usual: many short pauses, where batch work wants few
         # One prediction is too small to share out, and the cores belong to the other processes.
