@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
+from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
@@ -22,6 +23,14 @@ def as_text(cell: Any) -> Any:
 def unguarded(cell: str) -> str:
     """Undoes `as_text`."""
     return cell[1:] if cell[:1] == "'" and as_text(cell[1:]) == cell else cell
+
+
+def rows_of(objects: QuerySet[Any], fields: Iterable[str]) -> Iterator[Sequence[Any]]:
+    """In the order of their keys. Unlike `iterator`, it keeps no query open while a client takes its time."""
+    ordered, last = objects.order_by("pk").values_list("pk", *fields), 0
+    while batch := list(ordered.filter(pk__gt=last)[:2000]):
+        yield from (row[1:] for row in batch)
+        last = batch[-1][0]
 
 
 def csv_chunks(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> Iterator[str]:
