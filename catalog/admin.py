@@ -10,6 +10,8 @@ from django.template.defaultfilters import pluralize
 
 from catalog import tagging, tags
 from catalog.counts import recount_items
+from catalog.deleting import delete_collection
+from catalog.items import storable_json
 from catalog.models import Collection, Item, Tag, Token
 from catalog.names import fold
 from catalog.search import matching
@@ -25,6 +27,9 @@ class CollectionAdmin(RefusesStaleForms, BriefDeletion):
     search_fields = ["name", "title"]
     formfield_overrides = {ManyToManyField: {"widget": forms.CheckboxSelectMultiple}}
 
+    def delete_model(self, request: HttpRequest, obj: Collection) -> None:
+        delete_collection(obj)
+
     def save_model(self, request: HttpRequest, obj: Collection, form: Any, change: bool) -> None:
         # Only what the form shows: a worker may be changing the rest.
         obj.save(update_fields=["name", "title", "description", "is_public"] if change else None)
@@ -38,6 +43,10 @@ class ItemForm(forms.ModelForm):
         extra = self.cleaned_data["extra"] or {}
         if not isinstance(extra, dict):
             raise forms.ValidationError('Give names and values, such as {"year": 1995}.')
+        try:
+            storable_json(extra)
+        except ValueError as error:
+            raise forms.ValidationError(f"{str(error).capitalize()}.") from error
         return extra
 
 
@@ -58,7 +67,9 @@ class ItemAdmin(RefusesStaleForms, BriefDeletion):
         return matching(queryset, search_term).order_by("-pk"), False
 
     def save_model(self, request: HttpRequest, obj: Item, form: Any, change: bool) -> None:
-        obj.save()
+        obj.collection.lock()
+        # Only what the form shows: someone may have tagged it meanwhile.
+        obj.save(update_fields=[*form.fields, "title_key"] if change else None)
         recount_items(obj.collection)
 
     def delete_model(self, request: HttpRequest, obj: Item) -> None:

@@ -28,6 +28,7 @@ NOBODY: Taggers = MappingProxyType({})
 HIGHEST_COUNT = 2**31 - 1
 # They bring whole records, which may have come from here, so they confirm nothing.
 IN_BULK = (How.IMPORT, How.API)
+MACHINE = How.MACHINE  # looking it up for each edit would be slow
 # They leave off what someone has removed by hand.
 DEFERRING = (How.IMPORT, How.MACHINE)
 
@@ -52,6 +53,9 @@ class Use(NamedTuple):
     taggers: Taggers
     pk: int = 0
     imported_in: int | None = None
+
+
+PLAIN_USE = Use(1, True, NOBODY)  # nearly all that an import brings
 
 
 @dataclass(frozen=True)
@@ -94,6 +98,7 @@ def change_tags(batch: Batch, edits: Sequence[Edit]) -> Outcome:
     new_taggers = 0
     if added or changed or removed:
         if batch.pk is None:
+            batch.at = timezone.now()  # not when it began to wait for its turn
             batch.save()
         _write_uses(batch, added, changed, removed, stored)
         new_taggers = _write_applications(added | changed, removed, stored)
@@ -158,10 +163,14 @@ def _tags(batch: Batch, edits: Sequence[Edit]) -> dict[int, _TagNow]:
 
 
 def _applied(edit: Edit, use: Use | None, how: str) -> Use:
-    confirms = edit.confirmed and how != How.MACHINE
+    confirms = edit.confirmed and how != MACHINE
     if use is None:
+        if confirms and not edit.taggers and edit.unnamed is None:
+            return PLAIN_USE
         times = min(max(1, len(edit.taggers) + (edit.unnamed or 0)), HIGHEST_COUNT)
         return Use(times, confirms, edit.taggers)
+    if how in IN_BULK and not edit.taggers and edit.unnamed is None:
+        return use
     taggers = use.taggers
     if news := {who: at for who, at in edit.taggers.items() if taggers.get(who) is None}:
         taggers = {**taggers, **news}
@@ -206,6 +215,7 @@ def _write_applications(written: dict[Pair, Use], removed: list[Pair], stored: d
     rows = [
         {"item_id": item, "tag_id": tag, "tagger": tagger, "applied_at": at}
         for (item, tag), use in written.items()
+        if use.taggers
         for tagger, at in use.taggers.items()
     ]
     return bulk.upsert(Application.objects.all(), ["item_id", "tag_id", "tagger"], rows).added if rows else 0

@@ -8,7 +8,7 @@ from django.db.models import BigIntegerField, QuerySet
 from django.db.models.functions import Coalesce
 
 from catalog.models import Collection
-from catalog.names import key_of
+from catalog.names import key_of, turkish_keys, turkish_matches
 from core.bulk import upsert, where_in
 from core.errors import Missing
 
@@ -49,10 +49,32 @@ def autotag_pks(collection: Collection, names: Iterable[str]) -> dict[str, int]:
 def _term_pks(collection: Collection, pks: QuerySet[Any, Any], names: Iterable[str]) -> dict[str, int]:
     keys = {name: key_of(name) for name in dict.fromkeys(names)}
     found = dict(where_in(pks, "key", keys.values()))
+    terms = pks.model.objects.filter(collection=collection)
+    same_words = _same_words(collection, terms, keys, found)
     new: dict[str, dict[str, Any]] = {}
     for name, key in keys.items():
-        if key not in found:  # the first spelling is the one that is shown
+        if key not in found and key not in same_words:  # the first spelling is the one that is shown
             new.setdefault(key, {"collection_id": collection.pk, "key": key, "name": name})
-    upsert(pks.model.objects.filter(collection=collection), ["key"], new.values())
-    found.update(where_in(pks, "key", new))
-    return {name: found[key] for name, key in keys.items()}
+    upsert(terms, ["key"], new.values())
+    found.update(where_in(pks, "key", [*new, *same_words.values()]))
+    return {name: found[same_words.get(key, key)] for name, key in keys.items()}
+
+
+def _same_words(
+    collection: Collection, terms: QuerySet[Any], keys: dict[str, str], found: dict[str, int]
+) -> dict[str, str]:
+    """The key to use instead, for new keys that are a known Turkish word in another case."""
+    places = {place for name, key in keys.items() if key not in found for place in turkish_keys(name)}
+    if not places:
+        return {}
+    stored = dict(where_in(terms.values_list("key", "name"), "key", places))
+    names = {name: key for name, key in keys.items() if key in stored or key not in found}
+    matches = turkish_matches(names, stored)
+    for name, key in names.items():
+        old = matches.get(key)
+        # “KIR” is now known to be “kır”, and takes that spelling, which leaves room for “kir”.
+        if old in stored and name.count("I") < stored[old].count("I"):
+            terms.filter(key=old).update(name=name, key=key)
+            matches = {given: key if meant == old else meant for given, meant in matches.items()} | {old: key}
+            collection.revise()
+    return matches

@@ -12,8 +12,9 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
-from catalog.names import LONGEST_NAME, key_of, search_form, tidy
+from catalog.names import LONGEST_NAME, key_of, search_form, tidy, turkish_key, turkish_keys
 from core.errors import Missing
+from core.json_fields import Decoder
 
 
 class CollectionQuerySet(models.QuerySet["Collection"]):
@@ -24,6 +25,13 @@ class CollectionQuerySet(models.QuerySet["Collection"]):
             known = ", ".join(self.values_list("name", flat=True)) or "none yet; `import_data` makes one"
             raise Missing(f"There is no collection called “{name}”. Collections: {known}.")
         return found
+
+
+class CollectionManager(models.Manager.from_queryset(CollectionQuerySet)):  # type: ignore[misc]
+    """Leaves out the deleted ones."""
+
+    def get_queryset(self) -> CollectionQuerySet:
+        return super().get_queryset().filter(is_deleted=False)
 
 
 def new_revision() -> int:
@@ -50,8 +58,9 @@ class Collection(models.Model):
     import_unfinished = models.BooleanField(default=False, editable=False)
     # Web processes keep tag names and live models in memory for as long as this stays the same.
     revision = models.PositiveBigIntegerField(default=new_revision, editable=False)
+    is_deleted = models.BooleanField(default=False, editable=False)  # and its rows are being cleared away
 
-    objects = CollectionQuerySet.as_manager()
+    objects = CollectionManager()
 
     class Meta:
         ordering = ["name"]
@@ -107,7 +116,9 @@ class Item(models.Model):
     title_key = models.TextField(default="", editable=False)  # `search_form(title)`
     description = models.TextField(blank=True, default="")
     image_url = models.URLField(max_length=2000, blank=True, default="")
-    extra = models.JSONField(default=dict, blank=True, help_text="Other fields, such as a film's director.")
+    extra = models.JSONField(
+        default=dict, decoder=Decoder, blank=True, help_text="Other fields, such as a film's director."
+    )
     popularity = models.PositiveIntegerField(default=0, help_text="The number of star ratings, where known.")
     # It carries no tag that is shown. Stored, or finding the last few such items would read all the others.
     is_untagged = models.BooleanField(default=True, editable=False)
@@ -160,7 +171,11 @@ class TagQuerySet(models.QuerySet["Tag"]):
 
     def find(self, name: str) -> "Tag | None":
         """The tag that goes by this name now or once did, blocked or not."""
-        tag = self.filter(key=key_of(name)).select_related("merged_into").first()
+        tags = self.select_related("merged_into")
+        tag = tags.filter(key=key_of(name)).first()
+        if tag is None:
+            in_other_cases = tags.filter(key__in=turkish_keys(name)).order_by("pk")
+            tag = next((one for one in in_other_cases if turkish_key(one.name) == turkish_key(name)), None)
         return tag and (tag.merged_into or tag)
 
     def named(self, name: str) -> "Tag":
@@ -223,7 +238,8 @@ class Batch(models.Model):
     # By name and number, to outlast the version.
     model = models.CharField(max_length=30, blank=True)
     version = models.PositiveIntegerField(null=True)
-    details = models.JSONField(default=dict)  # such as the tags of a merge; by name, never by primary key
+    # Such as the tags of a merge: by name, never by primary key.
+    details = models.JSONField(default=dict, decoder=Decoder)
 
     class Meta:
         verbose_name_plural = "batches"

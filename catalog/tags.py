@@ -10,6 +10,7 @@ from django.db.models import Exists, OuterRef
 
 from catalog.changes import Edit, Use, change_tags, uses_of
 from catalog.counts import mark_untagged
+from catalog.lookups import tag_pks
 from catalog.models import Batch, Collection, How, Item, Tag
 from catalog.names import checked_name, key_of
 from core.errors import Missing, Refusal
@@ -26,10 +27,8 @@ def valid_name(name: str) -> str:
 
 @transaction.atomic
 def get_or_create(collection: Collection, name: str) -> Tag:
-    collection.lock()
     name = valid_name(name)
-    tag, _ = collection.tags.get_or_create(key=key_of(name), defaults={"name": name})
-    return tag.merged_into or tag
+    return collection.tags.get(pk=tag_pks(collection, [name])[name])
 
 
 def check_rename(tag: Tag, name: str) -> None:

@@ -3,6 +3,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from catalog.models import Collection, Item, Tag
+from core.json_fields import Decoder
 from runs.models import Run
 
 
@@ -14,8 +15,8 @@ class ModelVersion(models.Model):
     number = models.PositiveIntegerField()
     is_live = models.BooleanField("live", default=False)
     run = models.OneToOneField(Run, models.SET_NULL, related_name="version", null=True)
-    params = models.JSONField(default=dict)
-    facts = models.JSONField(default=dict)
+    params = models.JSONField(default=dict, decoder=Decoder)
+    facts = models.JSONField(default=dict, decoder=Decoder)
     data_fingerprint = models.CharField(max_length=64)
     file = models.CharField(max_length=200)
     digest = models.CharField(max_length=64)
@@ -98,7 +99,9 @@ class Space(models.Model):
     name = models.CharField(max_length=500)  # the encoder's, as people know it
     width = models.PositiveIntegerField()
     chosen = models.DateTimeField(default=timezone.now)  # of a kind, the latest is the one in use
-    shards = models.JSONField(default=dict)  # the index's files, by a fingerprint of what they hold
+    shards = models.JSONField(
+        default=dict, decoder=Decoder
+    )  # the index's files, by a fingerprint of what they hold
     # The index is brought up to date when the first is ahead.
     changes = models.PositiveBigIntegerField(default=1)
     changes_seen = models.PositiveBigIntegerField(default=0)

@@ -8,6 +8,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from catalog.models import Collection
+from core.json_fields import Decoder
 from runs.jobs import Job
 
 
@@ -41,7 +42,7 @@ class Run(models.Model):
     collection = models.ForeignKey(Collection, models.CASCADE, "runs")
     kind = models.CharField(max_length=30)  # a key of JOBS
     model = models.CharField(max_length=200, blank=True)
-    spec = models.JSONField(default=dict)
+    spec = models.JSONField(default=dict, decoder=Decoder)
     parent = models.ForeignKey("self", models.CASCADE, "children", null=True)
     queue = models.CharField(max_length=20, default="default")
     fingerprint = models.CharField(max_length=64, blank=True)  # the same for the same request
@@ -56,9 +57,9 @@ class Run(models.Model):
     progress = models.FloatField(default=0)
     message = models.TextField(blank=True)
     log = models.TextField(blank=True)
-    curves = models.JSONField(default=dict)
-    facts = models.JSONField(default=dict)
-    result = models.JSONField(default=dict)
+    curves = models.JSONField(default=dict, decoder=Decoder)
+    facts = models.JSONField(default=dict, decoder=Decoder)
+    result = models.JSONField(default=dict, decoder=Decoder)
     created = models.DateTimeField(auto_now_add=True)
     started = models.DateTimeField(null=True)
     finished = models.DateTimeField(null=True)

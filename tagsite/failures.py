@@ -11,6 +11,10 @@ from django.template.loader import render_to_string
 from core.api.problems import no_such_call, problem
 from tagsite.middleware import refuse
 
+# The databases' codes for a deadlock, for a clash of transactions, and for a row that was deleted meanwhile.
+COLLISIONS = {"40P01", "40001", "23503", "SQLITE_CONSTRAINT_FOREIGNKEY"}
+BUSY = ("55P03", "57014", "SQLITE_BUSY")  # a lock or a query took too long
+
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     if isinstance(exception, DisallowedHost):
@@ -35,10 +39,23 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
     return refuse(request, 404, "There is nothing here, or you may not see it.")
 
 
+def _explained(error: BaseException | None) -> tuple[int, str]:
+    cause = error and error.__cause__
+    code = getattr(cause, "pgcode", None) or getattr(cause, "sqlite_errorname", "")
+    if code in COLLISIONS:
+        return (
+            409,
+            "Someone else changed the same thing at the same moment, so yours was not saved. Try again.",
+        )
+    if code.startswith(BUSY):
+        return 503, "The database is busy with other work. Try again in a moment."
+    if isinstance(error, OperationalError | InterfaceError):
+        return 503, "The database does not answer. Try again in a moment."
+    return 500, "Something went wrong on our side. It has been logged."
+
+
 def server_error(request: HttpRequest) -> HttpResponse:
-    status, message = 500, "Something went wrong on our side. It has been logged."
-    if isinstance(sys.exception(), OperationalError | InterfaceError):
-        status, message = 503, "The database does not answer. Try again in a moment."
+    status, message = _explained(sys.exception())
     if request.path.startswith("/api/"):
         return problem(status, message)
     # Without the request, since looking up its user needs the database.

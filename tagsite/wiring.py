@@ -28,6 +28,8 @@ CHORES = {
     "recommender.vectors.encoding:encode_changed": 10,
     "recommender.schedule:delete_stray_files": 3600,
     "transfer.uploads.storing:delete_stale": 3600,
+    "catalog.deleting:clear_deleted": 5,
+    "core.statistics:analyse_grown": 300,
     "tagsite.broker:delete_delivered": 60,
 }
 

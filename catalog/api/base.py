@@ -1,7 +1,9 @@
 """Base views. They settle who is calling and what they may reach, before a handler runs."""
 
+import re
 from typing import Any, TypeVar, get_origin
 
+from django.urls import resolve, reverse
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.openapi import AutoSchema
 from pydantic import BaseModel
@@ -23,6 +25,7 @@ from core.errors import Missing, Refusal
 from core.limits import Limit
 
 Shape = TypeVar("Shape", bound=BaseModel)
+ITEM_ADDRESS = re.compile(r"/api/v1/collections/[^/]+/items/[^/]+/")
 
 
 class SiteAPIView(APIView):
@@ -78,6 +81,14 @@ class SiteAPIView(APIView):
         )
 
 
+def _ending_of_id(request: Any, id_: str) -> str:
+    """Routes see `items/a%2Ftags/` decoded, as the tags of `a`. This gives back the id's `tags`."""
+    if not ITEM_ADDRESS.fullmatch(request.META.get("RAW_URI", "").partition("?")[0]):
+        return ""
+    whole = request.path_info.split("/", 6)[6][:-1]
+    return whole[len(id_) + 1 :]
+
+
 class CollectionAPIView(SiteAPIView):
     """For URLs under `collections/<collection>/`. Handlers find it as `self.collection`."""
 
@@ -87,6 +98,12 @@ class CollectionAPIView(SiteAPIView):
     delete_right: Right | None = None
 
     def dispatch(self, request: Any, *args: Any, **kwargs: Any) -> Any:
+        if kwargs.get("id") == "-" and "id" in request.GET:  # for ids that no path can carry, such as `..`
+            request.GET = request.GET.copy()
+            kwargs["id"] = request.GET.pop("id")[-1]
+        elif "id" in kwargs and (ending := _ending_of_id(request, kwargs["id"])):
+            item_view = resolve(reverse("api-item", args=["-", "-"])).func
+            return item_view(request, collection=kwargs["collection"], id=f"{kwargs['id']}/{ending}")
         self.collection_name = kwargs.pop("collection")
         return super().dispatch(request, *args, **kwargs)
 

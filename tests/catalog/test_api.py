@@ -71,3 +71,11 @@ def test_search_ignores_case_and_stays_in_its_collection(api, add_item):
     add_item("a", title="Æske i Øllegård", to=Collection.objects.create(name="other"))
     for text, ids in [("øllegård æske", ["a"]), ("100%", ["100%"]), ("%", []), ("a", ["a"])]:
         assert [item["id"] for item in api().get(f"{BASE}/items/", {"q": text}).json()["results"]] == ids
+
+
+@pytest.mark.parametrize("id_", ["..", "a/tags", "two\nlines", "a//b/", "-"])
+def test_any_id_can_be_given_as_a_parameter(api, collection, id_):
+    client, query = api("write"), f"?id={quote(id_, safe='')}"
+    assert client.put(f"{BASE}/items/-/{query}", {"tags": ["a", "b"]}).status_code == 201
+    item = client.delete(f"{BASE}/items/-/tags/{query}&tag=a").json()
+    assert (item["id"], item["tags"]) == (id_, ["b"])

@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 from catalog.models import Batch, Collection, How
 from core.bulk import Counts
 from core.progress import Step
+from core.statistics import FEWEST_ROWS, GROWTH, analyse
 from core.turns import Turns
 from transfer.importing.spool import Spool
 from transfer.records.kinds import kinds
@@ -46,7 +47,7 @@ def write(collection: Collection, spool: Spool, step: Step, by: str = "") -> dic
     if running.left_off:
         counts["item_tag"] = replace(counts.get("item_tag", Counts()), skipped=running.left_off)
     step(0.97, "Finishing")
-    _analyse()
+    analyse()
     with transaction.atomic():
         row.update(import_unfinished=False)
         collection.batches.filter(pk=batch.pk).update(details={})
@@ -62,7 +63,7 @@ def _write_kinds(collection: Collection, spool: Spool, step: Step) -> dict[str, 
         if not spool.counts[name]:
             continue
         models, counts[name] = TypeAdapter(list[kind.model]), Counts()  # type: ignore[name-defined]
-        analyse_at = 2000
+        analyse_at = FEWEST_ROWS
         for batch in spool.batches(name):
             step(0.97 * done / total, f"Storing {kind.plural}")
             records = models.validate_python([orjson.loads(record) for record in batch])
@@ -73,18 +74,7 @@ def _write_kinds(collection: Collection, spool: Spool, step: Step) -> dict[str, 
                 collection.lock()
                 counts[name] += kind.write(collection, records)
             done += len(batch)
-            # A planner that takes a table for small scans it, for every batch.
             if counts[name].added >= analyse_at:
-                _analyse()
-                analyse_at *= 8
+                analyse()
+                analyse_at *= GROWTH
     return counts
-
-
-def _analyse() -> None:
-    with connection.cursor() as cursor:
-        if connection.vendor == "sqlite":
-            # With a small sample, every collection would look small.
-            cursor.execute("PRAGMA analysis_limit=1000000")
-            cursor.execute("ANALYZE")
-        else:
-            cursor.execute(f"ANALYZE {', '.join(connection.introspection.django_table_names(True))}")
