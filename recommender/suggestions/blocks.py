@@ -8,7 +8,7 @@ import numpy as np
 from django.db.models import QuerySet
 
 from catalog.models import Collection, ItemAutotag
-from catalog.names import key_of
+from catalog.names import key_among
 from core.arrays import read_numbers, sparse_matrix
 from recommender.learning.model import Arrays, Params
 from recommender.learning.suggesters.base import Rows
@@ -71,7 +71,11 @@ class Autotags(Block):
     def rows(self, subjects: Sequence[Subject]) -> Rows:
         known = self.columns
         cells = [
-            {known[key]: value for name, value in each.autotags.items() if (key := key_of(name)) in known}
+            {
+                known[key]: value
+                for name, value in each.autotags.items()
+                if (key := key_among(name, known)) in known
+            }
             for each in subjects
         ]
         return matrix_of(cells, self.width)

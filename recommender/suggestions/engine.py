@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from catalog.models import Collection
-from catalog.names import key_of
+from catalog.names import key_among, key_of
 from recommender.learning.registry import SUGGESTERS
 from recommender.learning.suggesters.base import Items
 from recommender.learning.suggesters.matrices import matrix_of
@@ -40,7 +40,9 @@ class SuggestionEngine:
                     for name, score in islice(scores.items(), limit)
                     if threshold is None or score >= threshold
                 ],
-                "unknown_tags": [tag for tag in subject.tags if key_of(tag) not in self.tags.by_key],
+                "unknown_tags": [
+                    tag for tag in subject.tags if key_among(tag, self.tags.by_key) not in self.tags.by_key
+                ],
             }
 
     def best(self, subjects: Sequence[Subject], limit: int, banned: np.ndarray) -> Iterator[dict[str, float]]:
@@ -59,7 +61,9 @@ class SuggestionEngine:
 
     def _tag_matrix(self, rows: Sequence[Sequence[str]]) -> csr_array:
         known = self.tags.by_key
-        cells = [{column: 1.0 for name in row for column in known.get(key_of(name), ())} for row in rows]
+        cells = [
+            {column: 1.0 for name in row for column in known.get(key_among(name, known), ())} for row in rows
+        ]
         return matrix_of(cells, len(self.tags.names))
 
 

@@ -40,3 +40,13 @@ def test_a_word_in_capitals_takes_the_spelling_that_settles_it(collection):
     capitals, dotless, dotted = (tags.get_or_create(collection, name) for name in ("KIR", "kır", "kir"))
     assert capitals == dotless != dotted
     assert (dotless.name, dotted.name) == ("kır", "kir")
+
+
+def test_a_query_in_capitals_finds_the_tag(api, films, train):
+    tags.rename(films.tags.named("mafia"), "ırmak")
+    train("linear")
+    asked = [
+        api().post("/api/v1/collections/films/suggest/", {"tags": [tag]}).json() for tag in ("ırmak", "IRMAK")
+    ]
+    assert asked[0] == asked[1]
+    assert asked[1]["unknown_tags"] == []
