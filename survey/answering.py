@@ -11,7 +11,7 @@ from survey.models import Answer, Role, Sitting
 @transaction.atomic
 def save_answer(sitting: Sitting, question_number: int, score: int, seconds: float | None = None) -> bool:
     """Whether this score is now the stored answer to that question."""
-    sitting.lock()
+    sitting.rater.lock()
     question = sitting.questions.select_for_update().filter(pk=question_number).first()
     if question is None:
         return sitting.answers.filter(question_number=question_number, score=score).exists()
@@ -41,10 +41,10 @@ def save_answer(sitting: Sitting, question_number: int, score: int, seconds: flo
 
 @transaction.atomic
 def undo(sitting: Sitting, answer_key: int) -> None:
-    """Deletes the rater's last answer and asks its question again, under a new number."""
-    sitting.lock()
+    """Deletes this sitting's last answer and asks its question again, under a new number."""
+    sitting.rater.lock()
     answer = sitting.answers.oldest_first().last()
-    if answer is None or answer.pk != answer_key:
+    if answer is None or answer.pk != answer_key or not (answer.item_id and answer.tag_id):
         return
     sitting.questions.create(
         position=(sitting.questions.aggregate(first=Min("position"))["first"] or 0) - 1,
@@ -55,4 +55,4 @@ def undo(sitting: Sitting, answer_key: int) -> None:
     )
     remove_answers(sitting.answers.filter(pk=answer_key))
     sitting.finished = None
-    sitting.save(update_fields=["finished"])
+    sitting.in_any_browser.update(finished=None)

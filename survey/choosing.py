@@ -10,7 +10,7 @@ from django.db.models import Count
 from django.utils import timezone
 
 from catalog.models import ItemAutotag, ItemTag
-from survey.models import Answer, Question, QuestionPriority, Role, Sitting
+from survey.models import Answer, AnswerQuerySet, Question, QuestionPriority, Role, Sitting, Study
 
 Pair = tuple[int, int]  # the primary keys of an item and a tag
 
@@ -24,7 +24,7 @@ class Chooser:
 
     def __init__(self, sitting: Sitting) -> None:
         study = sitting.study
-        items = list(sitting.picks.values_list("pk", flat=True))
+        items = list(sitting.picked.values_list("pk", flat=True))
         tags = dict(study.tags.in_use().values_list("key", "pk"))
         self.wanted, self.tags = study.raters_per_pair, set(tags.values())
 
@@ -36,7 +36,7 @@ class Chooser:
         self.taken = set(waiting.filter(sitting__rater=sitting.rater_id).values_list("item", "tag"))
         own = Answer.objects.filter(rater=sitting.rater_id, role=Role.REGULAR)
         self.taken.update(own.values_list("item", "tag"))
-        scores = Answer.objects.counted(study.collection).real().scored().filter(study=study, item__in=items)
+        scores = _filling(study).filter(item__in=items)
         by_pair = scores.exclude(question_number__in=held).values_list("item", "tag").annotate(Count("pk"))
         self.scores = Counter({(item, tag): count for item, tag, count in by_pair})
         self.places = self.scores + self.held
@@ -77,6 +77,22 @@ class Chooser:
             self._open(pair for pair in likely if pair in self.likely),
             self._open(pair for pair in unlikely if pair not in self.likely),
         ]
+
+
+def has_work(study: Study) -> bool:
+    """Whether any pair still lacks raters."""
+    most_filled = study.answers.count() // study.raters_per_pair
+    tags, items = study.tags.in_use(), study.shown_items
+    pairs = tags.count() * items.order_by()[: most_filled + 1].count()
+    if pairs > most_filled:
+        return True
+    by_pair = _filling(study).filter(item__in=items, tag__in=tags).values("item", "tag")
+    return pairs > by_pair.annotate(scores=Count("pk")).filter(scores__gte=study.raters_per_pair).count()
+
+
+def _filling(study: Study) -> AnswerQuerySet:
+    """The answers that take one of a pair's places."""
+    return Answer.objects.counted(study.collection).real().scored().filter(study=study)
 
 
 def _applied(items: list[int], tags: dict[str, int]) -> set[Pair]:

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, count
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,22 @@ from survey.models import TagKind, TagLabel
 from survey.statistics import Estimate, cohens_kappa
 
 Labels = dict[str, str]  # a tag's kind, by judge
+
+
+def judge_name(collection: Collection, user: Any) -> str:
+    """The account's name when it first came to label. Labels that a file gave that name are its own."""
+    judges, name = collection.judges, user.get_username()
+    if judge := judges.filter(user=user).first():
+        return judge.name
+    free = judges.filter(user=None)
+    if judge := free.filter(awaits=name).first() or free.filter(name=name, awaits="").first():
+        judges.filter(pk=judge.pk).update(user=user, awaits="")
+        return judge.name
+    # A renamed account may have left its labels under this name.
+    taken = set(judges.values_list("name", flat=True))
+    names = (f"{name} ({number})" if number > 1 else name for number in count(1))
+    unused = next(one for one in names if one not in taken)
+    return judges.get_or_create(user=user, defaults={"name": unused})[0].name
 
 
 def labels_by_tag(collection: Collection) -> dict[int, Labels]:

@@ -1,21 +1,25 @@
 import secrets
+from functools import cached_property
+from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator, URLValidator
 from django.db import models
-from django.db.models import F, Q
+from django.db.models import Exists, F, OuterRef, Q, Subquery
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.http import urlencode
 
-from catalog.models import Collection, Item, Tag
+from catalog.models import Collection, Item, ItemQuerySet, Tag
 
 NOT_SURE = -1
 SCALE = {1: "Not at all", 2: "Slightly", 3: "Moderately", 4: "Strongly", 5: "Very strongly"}
 SCORES = {**SCALE, NOT_SURE: "Not sure"}
 LONGEST_ID = 200
 MOST_PICKS = 200
-MOST_TAGS = 10_000
+MOST_TAGS = MOST_ITEMS = 10_000
+PARTICIPANT = "participant-"  # so that a link cannot name a rater who came from a file or an account
 
 
 def new_link_key() -> str:
@@ -50,6 +54,12 @@ class Study(models.Model):
     consent = models.TextField("consent text", help_text="Raters agree to this first. Plain text.")
     pick_prompt = models.CharField(max_length=200, default="Pick movies that you have seen")
     tags = models.ManyToManyField(Tag, "studies")
+    items = models.ManyToManyField(Item, "+")
+    all_items = models.BooleanField(
+        "show every item, even if the collection is private",
+        default=True,
+        help_text="Anyone with the link then sees all titles and pictures, and those that are added later.",
+    )
     fewest_picks = models.PositiveSmallIntegerField(
         "fewest items to pick", default=3, validators=between(1, MOST_PICKS)
     )
@@ -103,12 +113,30 @@ class Study(models.Model):
     def length(self) -> int:
         return self.questions_per_rater + self.attention_checks + self.repeats
 
+    def lock(self) -> None:
+        """Until the transaction ends. Take it before a rater's."""
+        list(Study.objects.filter(pk=self.pk).select_for_update(no_key=True).values_list("pk"))
+
+    @cached_property
+    def shows_everything(self) -> bool:
+        return self.all_items or (self.collection.is_public and not self.items.exists())
+
+    def shown(self, items: ItemQuerySet) -> ItemQuerySet:
+        """Those of its collection's items that the link may reveal."""
+        return items if self.shows_everything else items.filter(pk__in=self.items.values("pk"))
+
+    @property
+    def shown_items(self) -> ItemQuerySet:
+        return self.shown(self.collection.items.all())
+
 
 class Rater(models.Model):
     collection = models.ForeignKey(Collection, models.CASCADE, "raters", db_index=False)
     external_id = models.CharField("id", max_length=LONGEST_ID)  # `rater` in files and commands
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, editable=False)
-    excluded = models.BooleanField(default=False, help_text="Left out of statistics and training.")
+    excluded = models.BooleanField(
+        default=False, help_text="Left out of statistics and training, in every study."
+    )
     simulated = models.BooleanField(default=False, help_text="Its answers come from a program.")
     # Withdrawn answers are deleted. This is what keeps an import from bringing them back.
     has_withdrawn = models.BooleanField(default=False, editable=False)
@@ -122,13 +150,67 @@ class Rater(models.Model):
     def __str__(self) -> str:
         return f"{self.external_id} (simulated)" if self.simulated else self.external_id
 
+    @property
+    def participant_id(self) -> str:
+        return self.external_id.removeprefix(PARTICIPANT) if self.external_id.startswith(PARTICIPANT) else ""
+
+    def lock(self) -> None:
+        """Makes their requests take turns, from any browser, until the transaction ends."""
+        list(Rater.objects.filter(pk=self.pk).select_for_update(no_key=True).values_list("pk"))
+
+
+def same_person() -> Q:
+    """For a subquery: the rows with the outer row's study and rater."""
+    return Q(study=OuterRef("study"), rater=OuterRef("rater"))
+
+
+class ExclusionQuerySet(models.QuerySet["Exclusion"]):
+    def in_force(self) -> "ExclusionQuerySet":
+        return self.filter(Q(by_staff=True) | Q(withdrawal_waits=True))
+
+
+class Exclusion(models.Model):
+    """Why a rater's answers in one study do not count. Lifted, it stays, to outweigh an older export."""
+
+    study = models.ForeignKey(Study, models.CASCADE, "exclusions", db_index=False)
+    rater = models.ForeignKey(Rater, models.CASCADE, "exclusions")
+    by_staff = models.BooleanField(default=False)
+    # They withdrew in a browser that had not given all their answers. Staff confirm or reverse it.
+    withdrawal_waits = models.BooleanField(default=False)
+
+    objects = ExclusionQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "rater"], name="one_exclusion_a_rater")]
+
+    def __str__(self) -> str:
+        return f"{self.rater} in {self.study}"
+
+
+class SittingQuerySet(models.QuerySet["Sitting"]):
+    def standing(self) -> "SittingQuerySet":
+        return self.filter(withdrawn=None)
+
+    def furthest_first(self) -> "SittingQuerySet":
+        return self.order_by(F("withdrawn").desc(nulls_first=True), F("finished").asc(nulls_last=True), "pk")
+
+    def one_a_person(self) -> "SittingQuerySet":
+        """Of a rater's sittings in a study, the one that speaks for all. It has their completion code."""
+        furthest = Sitting.objects.filter(same_person()).furthest_first()
+        return self.filter(pk=Subquery(furthest.values("pk")[:1]))
+
 
 class Sitting(models.Model):
-    """A rater's way through a study. Its browser holds a secret; the rater's id alone opens nothing."""
+    """A rater's way through a study, in one browser or account.
+
+    A participant id is no password, so another browser gets another sitting, with its own secret, picks and
+    answers. They share their progress, and finish and withdraw together.
+    """
 
     class State(models.TextChoices):
         UNFINISHED = "unfinished"
         FINISHED = "finished"
+        WITHDRAWING = "withdrawing", "Withdrawal waits for staff"
         WITHDREW = "withdrew"
 
     study = models.ForeignKey(Study, models.CASCADE, "sittings", db_index=False)
@@ -140,26 +222,53 @@ class Sitting(models.Model):
     finished = models.DateTimeField(null=True)
     withdrawn = models.DateTimeField(null=True)
 
+    objects = SittingQuerySet.as_manager()
+
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "digest"], name="one_sitting_a_secret")]
 
     def __str__(self) -> str:
         return f"{self.rater} in {self.study}"
 
+    def address(self, page: str = "") -> str:
+        """Of a page of its study."""
+        return reverse(f"study-{page}" if page else "study", args=[self.study.link_key]) + self.query
+
     @property
-    def state(self) -> State:
-        if self.withdrawn:
-            return self.State.WITHDREW
-        return self.State.FINISHED if self.finished else self.State.UNFINISHED
+    def query(self) -> str:
+        """Every address holds the participant id, so that two people can share a browser."""
+        participant = self.rater.participant_id
+        return f"?{urlencode({self.study.participant_parameter: participant})}" if participant else ""
+
+    @property
+    def person(self) -> Q:
+        """Selects its rater's sittings, answers or exclusion in its study."""
+        return Q(study=self.study_id, rater=self.rater_id)
+
+    @property
+    def in_any_browser(self) -> SittingQuerySet:
+        return Sitting.objects.filter(self.person).standing()
+
+    @property
+    def answers_in_any_browser(self) -> "AnswerQuerySet":
+        return Answer.objects.filter(self.person).exclude(sitting=None)
+
+    @property
+    def picked(self) -> ItemQuerySet:
+        return self.study.shown(self.picks.all())
+
+    @property
+    def withdrawal_waits(self) -> bool:
+        return Exclusion.objects.filter(self.person, withdrawal_waits=True).exists()
 
     @property
     def completion_code(self) -> str:
-        return self.study.completion_code or self.code
+        return self.study.completion_code or (self.in_any_browser.furthest_first().first() or self).code
 
     def lock(self) -> bool:
-        """Makes its rater's requests take turns until the transaction ends. False if it is withdrawn."""
-        standing = Sitting.objects.filter(pk=self.pk, withdrawn=None).select_for_update(no_key=True)
-        return bool(standing.values_list("pk", "rater__excluded"))  # the join locks the rater too
+        """Locks its rater. False if it is withdrawn."""
+        self.rater.lock()
+        return Sitting.objects.filter(pk=self.pk).standing().exists()
 
 
 class Role(models.TextChoices):
@@ -192,7 +301,9 @@ class AnswerQuerySet(models.QuerySet["Answer"]):
 
     def counted(self, collection: Collection) -> "AnswerQuerySet":
         """What statistics and training use: at most one for a rater and pair, "not sure" included."""
-        return self.of(collection).filter(rater__excluded=False, role=Role.REGULAR, tag__blocked=False)
+        excluded_here = Exists(Exclusion.objects.in_force().filter(same_person()))
+        regular = self.of(collection).filter(role=Role.REGULAR, tag__blocked=False)
+        return regular.filter(~excluded_here, rater__excluded=False)
 
     def oldest_first(self) -> "AnswerQuerySet":
         # An answer from a plain file has no time. It comes before those that have, in its file's order.
@@ -208,10 +319,19 @@ class AnswerQuerySet(models.QuerySet["Answer"]):
         return self.filter(rater__simulated=True)
 
 
+def keep_checks(collector: Any, field: Any, answers: AnswerQuerySet, using: str) -> None:
+    """An attention check is about the rater, so it outlasts the item and the tag that it was stored with."""
+    models.SET_NULL(collector, field, answers.filter(role=Role.CHECK), using)
+    models.CASCADE(collector, field, answers.exclude(role=Role.CHECK), using)
+
+
+LOOSE_CHECK = Q(item=None) | Q(tag=None)
+
+
 class Answer(models.Model):
     rater = models.ForeignKey(Rater, models.CASCADE, "answers", db_index=False)
-    item = models.ForeignKey(Item, models.CASCADE, "answers")
-    tag = models.ForeignKey(Tag, models.CASCADE, "answers")
+    item = models.ForeignKey(Item, keep_checks, "answers", null=True)
+    tag = models.ForeignKey(Tag, keep_checks, "answers", null=True)
     score = models.SmallIntegerField(choices=SCORES)
     role = models.CharField(max_length=10, choices=Role, default=Role.REGULAR)
     # The rest is empty for an answer from a plain file.
@@ -238,7 +358,7 @@ class Answer(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"{self.tag} for {self.item}"
+        return Role.CHECK.label if self.role == Role.CHECK else f"{self.tag} for {self.item}"
 
 
 class TagKind(models.TextChoices):
@@ -258,6 +378,24 @@ class TagLabel(models.Model):
 
     def __str__(self) -> str:
         return f"{self.tag} is {self.kind}"
+
+
+class Judge(models.Model):
+    """The name that an account's labels go by. It stays when the account is renamed."""
+
+    collection = models.ForeignKey(Collection, models.CASCADE, "judges", db_index=False)
+    name = models.CharField(max_length=LONGEST_ID)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True)
+    awaits = models.CharField(max_length=LONGEST_ID, blank=True)  # after an import, the account's name
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["collection", "name"], name="one_judge_a_name"),
+            models.UniqueConstraint(fields=["collection", "user"], name="one_judge_a_user"),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
 
 
 class QuestionPriority(models.Model):

@@ -44,6 +44,7 @@ def predict_named(
         raise Missing("\n".join(reasons + more))
     # What the model learnt about someone who has since withdrawn or been excluded is not given out.
     standing = collection.raters.filter(excluded=False, has_withdrawn=False)
+    standing = standing.exclude(exclusions__withdrawal_waits=True)
     rater_ids = _keys(standing.values_list("external_id", "pk"), "external_id", raters)
     personalised = engine.knows_raters(rater_ids)
     prediction = engine.predict(item_ids, tag_ids, rater_ids if personalised.any() else None)

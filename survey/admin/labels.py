@@ -1,11 +1,12 @@
 from django.contrib import admin
 from django.http import HttpRequest
 
+from core.stale_forms import RefusesStaleForms
 from survey.models import TagLabel
 
 
 @admin.register(TagLabel)
-class TagLabelAdmin(admin.ModelAdmin):
+class TagLabelAdmin(RefusesStaleForms):
     """For correcting labels. Judges give them on the collection's Survey tab."""
 
     list_display = ["tag", "judge", "kind"]

@@ -4,19 +4,25 @@ from django.contrib import admin, messages
 from django.db.models import Count, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.html import format_html
 
 from catalog.lookups import tag_pks
 from core.admin_pages import BriefDeletion
 from core.errors import listed
+from core.stale_forms import RefusesStaleForms
 from survey.admin.study_form import StudyForm
-from survey.models import Answer, Study
+from survey.choosing import has_work
+from survey.joining import picks_needed
+from survey.models import Answer, Sitting, Study
 from survey.progress import with_progress
+
+TITLES_SHOWN = 100
 
 
 @admin.register(Study)
-class StudyAdmin(BriefDeletion):
+class StudyAdmin(RefusesStaleForms, BriefDeletion):
     form = StudyForm
     list_display = ["title", "collection", "status", "joined", "finished"]
     list_select_related = ["collection"]
@@ -28,6 +34,12 @@ class StudyAdmin(BriefDeletion):
         groups = {
             None: ["collection", "title", "name", "status", "listed", *(["link", "progress"] if obj else [])],
             "What raters see": ["consent", "pick_prompt", "fewest_picks"],
+            "Items that the link shows": [
+                *(["revealed"] if obj else []),
+                "item_ids",
+                "item_tags",
+                "all_items",
+            ],
             "Questions": [
                 "tag_names",
                 "add_tags",
@@ -42,7 +54,7 @@ class StudyAdmin(BriefDeletion):
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         # Files name a study, so renaming it would make a second one at the next import.
-        return ["collection", "name", "link", "progress"] if obj else []
+        return ["collection", "name", "link", "progress", "revealed"] if obj else []
 
     def get_prepopulated_fields(self, request: HttpRequest, obj: Any = None) -> dict[str, Any]:
         return {} if obj else {"name": ["title"]}
@@ -70,13 +82,15 @@ class StudyAdmin(BriefDeletion):
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
         study = form.instance
         study.tags.set(tag_pks(study.collection, form.cleaned_data["tag_names"]).values())
+        study.items.set(form.cleaned_data["item_ids"])
         tags = study.tags.in_use().count()
         if blocked := list(study.tags.filter(blocked=True).values_list("name", flat=True)):
             messages.warning(request, f"Nobody is asked about blocked tags: {listed(blocked)}.")
-        if study.fewest_picks * tags < study.questions_per_rater:
+        picks = picks_needed(study)
+        if picks * tags < study.questions_per_rater:
             messages.warning(
                 request,
-                f"A rater who picks {study.fewest_picks} can be asked only {study.fewest_picks * tags} of "
+                f"A rater who picks {picks} can be asked only {picks * tags} of "
                 f"the {study.questions_per_rater} questions. Add tags, or raise the fewest items to pick.",
             )
 
@@ -96,20 +110,42 @@ class StudyAdmin(BriefDeletion):
             "{{%PROLIFIC_PID%}}",
         )
 
+    @admin.display(description="The link shows")
+    def revealed(self, study: Study) -> str:
+        items = study.shown_items
+        context = {
+            "study": study,
+            "count": items.count(),
+            "items": items.popular_first()[:TITLES_SHOWN],
+            "tags": study.tags.in_use().count(),
+        }
+        return render_to_string("admin/survey/revealed.html", context)
+
     def progress(self, study: Any) -> str:
         counted = Answer.objects.counted(study.collection).filter(study=study)
         pairs = counted.scored().values("item", "tag").annotate(scores=Count("*"))
         return format_html(
-            '<p><a href="{}">Joined</a>: {}. Finished: {}. Withdrew: {}.<br>'
-            '<a href="{}">Answers that count</a>: {}{}. Pairs with all their raters: {} of {}.</p>',
+            '<p><a href="{}">Joined</a>: {}. Finished: {}. Withdrew: {}.{}<br>'
+            '<a href="{}">Answers that count</a>: {}{}. Pairs with all their raters: {} of {}.{}</p>',
             reverse("admin:survey_sitting_changelist", query={"study__id__exact": study.pk}),
             *(f"{count:,}" for count in (study.joined, study.finished, study.withdrew)),
+            self._waiting(study),
             reverse("disagreement", args=[study.collection.name], query={"study": study.name}),
             f"{counted.count():,}",
             " (simulated)" if counted.simulated().exists() else "",
             f"{pairs.filter(scores__gte=study.raters_per_pair).count():,}",
             f"{pairs.count():,}",
+            " No work is left, so newcomers are turned away."
+            if study.is_open and not has_work(study)
+            else "",
         )
+
+    def _waiting(self, study: Any) -> str:
+        if not study.withdrawing:
+            return ""
+        query = {"study__id__exact": study.pk, "state": Sitting.State.WITHDRAWING}
+        address = reverse("admin:survey_sitting_changelist", query=query)
+        return format_html(' <a href="{}">Withdrawals that wait for you</a>: {}.', address, study.withdrawing)
 
     @admin.action(description="Open selected studies", permissions=["change"])
     def open(self, request: HttpRequest, chosen: QuerySet[Study]) -> None:
@@ -117,7 +153,10 @@ class StudyAdmin(BriefDeletion):
         ready = chosen.exclude(consent="").exclude(tags=None)
         for study in chosen.exclude(pk__in=ready.values("pk")):
             messages.error(request, f"“{study}” needs a consent text and tags before it can open.")
-        self._set_status(request, ready, Study.Status.OPEN)
+        empty = [study for study in ready if not study.shown_items.exists()]
+        for study in empty:
+            messages.error(request, f"“{study}” needs items before it can open.")
+        self._set_status(request, ready.exclude(pk__in=[study.pk for study in empty]), Study.Status.OPEN)
 
     @admin.action(description="Pause selected studies", permissions=["change"])
     def pause(self, request: HttpRequest, chosen: QuerySet[Study]) -> None:

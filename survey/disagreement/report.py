@@ -92,7 +92,7 @@ def disputed_tags(table: PairScores) -> tuple[list[DisputedTag], list[DisputedTa
     squares = np.bincount(tag, table.squares[table.shared])
     freedom = np.bincount(tag, table.sizes[table.shared] - 1)
     adjusted = _adjusted(table, squares, freedom)
-    most, least = _ends(adjusted, freedom >= FEWEST_COMPARISONS)
+    most, least = _ends(adjusted, squares, freedom >= FEWEST_COMPARISONS)
     tags = Tag.objects.in_bulk(keys[most + least].tolist())
 
     def show(row: int) -> DisputedTag:
@@ -110,7 +110,7 @@ def disputed_tags(table: PairScores) -> tuple[list[DisputedTag], list[DisputedTa
 
 def disputed_pairs(table: PairScores) -> tuple[list[DisputedPair], list[DisputedPair]]:
     adjusted = _adjusted(table, table.squares, table.sizes - 1)
-    most, least = _ends(adjusted, table.sizes >= FEWEST_PUBLIC_SCORES)
+    most, least = _ends(adjusted, table.squares, table.sizes >= FEWEST_PUBLIC_SCORES)
     items = Item.objects.only("external_id", "title").in_bulk(table.item[most + least].tolist())
     tags = Tag.objects.in_bulk(table.tag[most + least].tolist())
 
@@ -134,8 +134,9 @@ def _adjusted(table: PairScores, squares: np.ndarray, freedom: np.ndarray) -> np
     return np.sqrt((squares + PRIOR_WEIGHT * overall) / (freedom + PRIOR_WEIGHT))
 
 
-def _ends(values: np.ndarray, eligible: np.ndarray) -> tuple[list[int], list[int]]:
-    """The highest rows and the lowest. None is in both."""
+def _ends(values: np.ndarray, squares: np.ndarray, eligible: np.ndarray) -> tuple[list[int], list[int]]:
+    """The highest rows and the lowest. None is in both, and none that is unanimous is among the highest."""
     rows = np.flatnonzero(eligible)
-    upper, lower = np.array_split(rows[np.argsort(-values[rows].round(9), kind="stable")], 2)
-    return upper[:LISTED].tolist(), lower[::-1][:LISTED].tolist()
+    ranked = rows[np.argsort(-values[rows].round(9), kind="stable")]
+    most = ranked[squares[ranked] > 0][: min(LISTED, (len(rows) + 1) // 2)]
+    return most.tolist(), ranked[~np.isin(ranked, most)][::-1][:LISTED].tolist()

@@ -1,8 +1,9 @@
 """Answers: a plain `rater,item,tag,score`, or with all that a study knows about them."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, Protocol
 
+from django.db.models import Exists
 from pydantic import Field
 
 from catalog.fields import ItemId, Person, Record, TagName
@@ -10,9 +11,9 @@ from catalog.lookups import item_and_tag_pks
 from catalog.models import Collection
 from catalog.names import key_of
 from core.bulk import Counts, Row, upsert, where_in
-from survey.models import Answer, AnswerQuerySet, Role, Sitting
+from survey.models import LOOSE_CHECK, Answer, AnswerQuerySet, Exclusion, Role, Sitting, same_person
 from survey.records.fields import Moment, Score, StudyName
-from survey.records.raters import store_raters
+from survey.records.raters import ExclusionRecord, store_raters, write_exclusions
 from survey.records.studies import study_pks
 from transfer.records.kinds import ITEM_COLUMNS, PERSON_COLUMNS, TAG_COLUMNS, Kind
 
@@ -33,6 +34,10 @@ class AnswerRecord(Record):
     asked_as: TagName | None = Field(None, description="The tag's name before it was merged.")
     seconds: float | None = Field(None, ge=0)
     answered_at: Moment | None = None
+    excluded_in_study: bool = Field(False, description="Staff have excluded the rater in this study.")
+    withdrawal_waits: bool = Field(
+        False, description="The rater has withdrawn, and staff have yet to confirm."
+    )
 
 
 # Where each field of a record is stored.
@@ -51,7 +56,12 @@ SOURCES = {name: name for name in AnswerRecord.model_fields} | {
 
 def answer_rows(answers: AnswerQuerySet) -> Any:
     """Tuples in the order of `SOURCES`."""
-    return answers.order_by("pk").values_list(*SOURCES.values())
+    exclusion = Exclusion.objects.filter(same_person())
+    flagged = answers.exclude(LOOSE_CHECK).annotate(
+        excluded_in_study=Exists(exclusion.filter(by_staff=True)),
+        withdrawal_waits=Exists(exclusion.filter(withdrawal_waits=True)),
+    )
+    return flagged.order_by("pk").values_list(*SOURCES.values())
 
 
 def export_answers(collection: Collection) -> Iterator[dict[str, Any]]:
@@ -61,6 +71,17 @@ def export_answers(collection: Collection) -> Iterator[dict[str, Any]]:
 
 
 def write_answers(collection: Collection, records: list[AnswerRecord]) -> Counts:
+    if exclusions := [
+        ExclusionRecord(
+            study=one.study,
+            rater=one.rater,
+            by_staff=one.excluded_in_study,
+            withdrawal_waits=one.withdrawal_waits,
+        )
+        for one in records
+        if one.study and (one.excluded_in_study or one.withdrawal_waits)
+    ]:
+        write_exclusions(collection, exclusions)
     rows = _rows(collection, records)
     regular, others = _sort_out(rows)
     counts = upsert(Answer.objects.filter(role=Role.REGULAR), KEY, regular)
@@ -71,32 +92,49 @@ def write_answers(collection: Collection, records: list[AnswerRecord]) -> Counts
     return counts + Counts(skipped=len(records) - len(regular) - len(others))
 
 
+class Owned(Protocol):
+    rater: str
+    study: str | None
+    sitting: str | None
+
+
+class Owners:
+    """Whose the answers in a batch are."""
+
+    def __init__(self, collection: Collection, raters: dict[str, int], records: Sequence[Owned]) -> None:
+        self.raters, keys = raters, raters.values()
+        self.withdrew = set(
+            collection.raters.filter(pk__in=keys, has_withdrawn=True).values_list("pk", flat=True)
+        )
+        self.studies = study_pks(collection, {record.study for record in records if record.study})
+        standing = Sitting.objects.filter(study__in=self.studies.values()).standing()
+        found = where_in(standing.values_list("rater", "study__name", "code", "pk"), "rater", keys)
+        self.sittings = {(rater, study, code): key for rater, study, code, key in found}
+
+    def of(self, record: Owned) -> Row | None:
+        """None if it was withdrawn."""
+        rater = self.raters[record.rater]
+        sitting = self.sittings.get((rater, record.study, record.sitting))
+        if rater in self.withdrew and sitting is None:
+            return None
+        return {"rater_id": rater, "study_id": self.studies.get(record.study or ""), "sitting_id": sitting}
+
+
 def _rows(collection: Collection, records: list[AnswerRecord]) -> list[tuple[Row, str]]:
     """Each with the name of the tag that was asked about. Withdrawn answers are left out."""
     flags = [(record.rater, "simulated") for record in records if record.simulated]
     flags += [(record.rater, "excluded") for record in records if record.rater_excluded]
     raters = store_raters(collection, (record.rater for record in records), flags)
-    withdrew = set(
-        collection.raters.filter(pk__in=raters.values(), has_withdrawn=True).values_list("pk", flat=True)
-    )
-    studies = study_pks(collection, {record.study for record in records if record.study})
-    standing = Sitting.objects.filter(study__in=studies.values(), withdrawn=None)
-    found = where_in(standing.values_list("rater", "study__name", "code", "pk"), "rater", raters.values())
-    sittings = {(rater, study, code): key for rater, study, code, key in found}
+    owners = Owners(collection, raters, records)
     rows = []
     for record, (item, tag) in zip(records, item_and_tag_pks(collection, records), strict=True):
-        rater = raters[record.rater]
-        sitting = sittings.get((rater, record.study, record.sitting))
-        if rater in withdrew and sitting is None:
+        if (owner := owners.of(record)) is None:
             continue
-        row = {
+        row = owner | {
             "item_id": item,
-            "rater_id": rater,
             "tag_id": tag,
             "score": record.score,
             "role": record.answer_role.value,
-            "study_id": studies.get(record.study or ""),
-            "sitting_id": sitting,
             "expected": record.expected,
             "asked_as": record.asked_as,
             "seconds": record.seconds,
@@ -124,9 +162,15 @@ def _sort_out(rows: list[tuple[Row, str]]) -> tuple[list[Row], list[Row]]:
     timed = Answer.objects.filter(role=Role.REGULAR).exclude(answered=None).values_list(*KEY, "answered")
     timed_items = {row["item_id"] for row, _ in rows if "answered" in row}
     times = {stored[:3]: stored[3] for stored in where_in(timed, "item", timed_items)}
+    checked = {row["rater_id"] for row, _ in rows if row["role"] == Role.CHECK}
+    loose = set(
+        where_in(Answer.objects.filter(LOOSE_CHECK).values_list("rater", "answered"), "rater", checked)
+    )
     regular, others = [], []
     for row, name in rows:
         key = (row["item_id"], row["rater_id"], row["tag_id"])
+        if row["role"] == Role.CHECK and (row["rater_id"], row.get("answered")) in loose:
+            continue  # it is stored already, from before its item or tag was deleted
         if row["role"] != Role.REGULAR:
             others.append(row)
         elif set_aside := merged.get((*key, key_of(name))):

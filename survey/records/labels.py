@@ -35,9 +35,27 @@ def export_labels(collection: Collection) -> Iterator[dict[str, Any]]:
         yield {"tag": tag, "judge": judge, "kind": kind}
 
 
+class JudgeRecord(Record):
+    name: Person
+    account: Person
+
+
+def write_judges(collection: Collection, records: list[JudgeRecord]) -> Counts:
+    """Only adds. The account of that name takes the judge over when it first comes to label."""
+    rows = [{"collection_id": collection.pk, "name": one.name, "awaits": one.account} for one in records]
+    return upsert(collection.judges.all(), ["name"], rows, {"awaits": lambda stored, given: stored})
+
+
+def export_judges(collection: Collection) -> Iterator[dict[str, Any]]:
+    for judge in collection.judges.select_related("user").order_by("name"):
+        if account := judge.user.get_username() if judge.user else judge.awaits:
+            yield {"name": judge.name, "account": account}
+
+
 COLUMNS = {
     "tag": TAG_COLUMNS,
     "judge": ("judge id", "labeller", "labeler", "coder", "annotator", "rater", *PERSON_COLUMNS),
     "kind": ("tag kind", "subjectivity", "type", "label", "category", "class"),
 }
 LABELS = Kind("tag_label", "tag labels", LabelRecord, write_labels, export_labels, COLUMNS)
+JUDGES = Kind("judge", "judges", JudgeRecord, write_judges, export_judges)

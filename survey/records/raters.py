@@ -1,4 +1,4 @@
-"""Raters and their sittings. Accounts stay behind: a name may mean someone else on another site."""
+"""Raters, sittings and exclusions. Accounts stay behind: a name may mean someone else on another site."""
 
 from collections.abc import Iterable, Iterator
 from operator import or_
@@ -11,7 +11,7 @@ from catalog.fields import ItemId, Person, Record
 from catalog.lookups import stored_items
 from catalog.models import Collection, Item
 from core.bulk import Counts, upsert, where_in
-from survey.models import MOST_PICKS, Sitting
+from survey.models import MOST_PICKS, Exclusion, Sitting
 from survey.records.fields import Moment, StudyName
 from survey.records.studies import study_pks
 from transfer.records.kinds import Kind
@@ -98,5 +98,32 @@ def export_sittings(collection: Collection) -> Iterator[dict[str, Any]]:
         }
 
 
+class ExclusionRecord(Record):
+    study: StudyName
+    rater: Person
+    by_staff: bool = False
+    withdrawal_waits: bool = False
+
+
+def write_exclusions(collection: Collection, records: list[ExclusionRecord]) -> Counts:
+    """An old file includes nobody again, and asks for no withdrawal that staff have dealt with."""
+    studies = study_pks(collection, {record.study for record in records})
+    raters = store_raters(collection, (record.rater for record in records))
+    rows = [
+        {"rater_id": raters[record.rater], "study_id": studies[record.study]}
+        | record.model_dump(exclude={"study", "rater"})
+        for record in records
+    ]
+    combine = {"by_staff": or_, "withdrawal_waits": lambda stored, given: stored}
+    return upsert(Exclusion.objects.all(), ["rater_id", "study_id"], rows, combine)
+
+
+def export_exclusions(collection: Collection) -> Iterator[dict[str, Any]]:
+    rows = Exclusion.objects.filter(study__collection=collection).order_by("pk")
+    for row in rows.values_list("study__name", "rater__external_id", "by_staff", "withdrawal_waits"):
+        yield dict(zip(ExclusionRecord.model_fields, row, strict=True))
+
+
 RATERS = Kind("rater", "raters", RaterRecord, write_raters, export_raters)
 SITTINGS = Kind("sitting", "sittings", SittingRecord, write_sittings, export_sittings)
+EXCLUSIONS = Kind("exclusion", "exclusions", ExclusionRecord, write_exclusions, export_exclusions)

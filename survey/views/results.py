@@ -39,11 +39,10 @@ def studies(request: HttpRequest, collection: Collection) -> HttpResponse:
 @for_viewers
 def disagreement_page(request: HttpRequest, collection: Collection) -> HttpResponse:
     selection = Selection.model_validate(request.GET.dict())
-    context: dict[str, Any] = {
-        "collection": collection,
-        "selection": selection,
-        "studies": collection.studies.exclude(status=Study.Status.DRAFT).order_by("title"),
-    }
+    studies = collection.studies.exclude(status=Study.Status.DRAFT).order_by("title")
+    if not any(map(rights_of(request).has, [Right.RUN_STUDIES, Right.SEE_RATERS])):
+        studies = studies.filter(listed=True)
+    context: dict[str, Any] = {"collection": collection, "selection": selection, "studies": studies}
     try:
         table = selected_table(collection, selection)
     except Missing as error:

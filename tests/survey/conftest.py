@@ -1,8 +1,12 @@
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
+
 import pytest
 from django.test import Client
 
 from catalog import tags
 from survey.models import Answer
+from tests.survey.pages import agree_and_pick
 from tests.survey.visitor import Visitor
 
 
@@ -58,3 +62,40 @@ def add_answers(collection):
             )
 
     return add
+
+
+@pytest.fixture
+def start(open_page):
+    """`start(study)` is a real browser at the first question."""
+
+    def start_(study, query="", titles=("Film A", "Film B"), **options):
+        page = open_page(study.get_absolute_url() + query, **options)
+        agree_and_pick(page, titles)
+        return page
+
+    return start_
+
+
+@pytest.fixture
+def stand_in():
+    """`stand_in(reply)` is the address of another site. `reply(path)` gives a status, a type and a text."""
+    servers = []
+
+    def serve(reply):
+        class Handler(BaseHTTPRequestHandler):
+            def do_GET(self):
+                status, content_type, text = reply(self.path)
+                self.send_response(status)
+                self.send_header("Content-Type", content_type)
+                self.send_header("Cache-Control", "no-store")
+                self.end_headers()
+                self.wfile.write(text.encode())
+
+        servers.append(server := ThreadingHTTPServer(("127.0.0.1", 0), Handler))
+        Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+        return f"http://127.0.0.1:{server.server_port}"
+
+    yield serve
+    for server in servers:
+        server.shutdown()
+        server.server_close()

@@ -3,7 +3,7 @@ import csv
 import pytest
 from django.utils.html import strip_tags
 
-from survey import joining
+from survey import withdrawing
 from survey.models import Answer, Rater, Sitting, Study
 
 FORM = {
@@ -11,6 +11,7 @@ FORM = {
     "name": "pilot",
     "status": "open",
     "consent": "May we?",
+    "item_ids": "0, 1, 2, 3, 4, 5",
     "pick_prompt": "Pick",
     "fewest_picks": 1,
     "questions_per_rater": 5,
@@ -158,7 +159,7 @@ def test_every_page_counts_sittings_alike(admin, make_study, visit):
     visit(study)
     for _ in range(3):
         visit(study).answer_all(lambda question: 3)
-    joining.withdraw(study.sittings.latest("pk"))
+    withdrawing.withdraw(study.sittings.latest("pk"))
     for address in ("/collections/films/survey/", f"/admin/survey/study/{study.pk}/change/"):
         assert "Joined: 4. Finished: 2. Withdrew: 1." in strip_tags(admin.get(address).text)
     (row,) = admin.get("/admin/survey/study/").context["cl"].result_list

@@ -1,11 +1,9 @@
-import re
-
 import pytest
+import requests
 from playwright.sync_api import expect
 
 from survey.models import Answer
-
-PHONE = {"viewport": {"width": 390, "height": 720}, "has_touch": True, "is_mobile": True}
+from tests.survey.pages import PHONE, answer, button, scores, wait_for_question
 
 
 def tab_to(page, selector):
@@ -14,32 +12,6 @@ def tab_to(page, selector):
         if page.evaluate("selector => document.activeElement.matches(selector)", selector):
             return
     pytest.fail(f"Tab never reached {selector}")
-
-
-def wait_for_question(page, number):
-    expect(page.locator("#count")).to_have_text(re.compile(f"^{number} of"))
-    expect(page.locator(".scale button").first).to_have_attribute("aria-disabled", "false")
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
-
-
-def scores():
-    return [answer.score for answer in Answer.objects.oldest_first()]
-
-
-@pytest.fixture
-def start(open_page):
-    def start_(study, **options):
-        page = open_page(study.get_absolute_url(), **options)
-        page.get_by_role("button", name="I agree").click()
-        for title in ("Film A", "Film B"):
-            page.get_by_label(title).check()
-        button(page, "Start rating").click()
-        return page
-
-    return start_
 
 
 def test_two_raters_go_from_link_to_finish_and_show_in_the_statistics(open_page, make_study, staff):
@@ -119,6 +91,7 @@ def test_a_dropped_connection_is_told_and_loses_nothing(start, study, collection
     collection.studies.update(status="paused")
     page.keyboard.press("1")
     expect(page.get_by_role("alert")).to_contain_text("That was not saved. This study is paused.")
+    expect(page.locator("#saving")).to_have_text("Not saved")
     wait_for_question(page, 2)
 
 
@@ -131,3 +104,78 @@ def test_it_works_without_the_script(start, make_study):
         button(page, words).click()
     expect(page.locator("#code")).to_be_visible()
     assert scores() == [2, 5]
+
+
+def send_twice(page, selector):
+    """A double tap on a slow link: the server gets the form twice, and the browser keeps the second reply."""
+    form = page.locator(selector).evaluate(
+        "button => [button.form.action, Object.fromEntries(new FormData(button.form, button))]"
+    )
+    cookies = {cookie["name"]: cookie["value"] for cookie in page.context.cookies()}
+    assert requests.post(*form, cookies=cookies, allow_redirects=False, timeout=60).status_code == 302
+    page.locator(selector).click()
+
+
+@pytest.mark.parametrize("who", ["guest", "participant", "member"])
+def test_a_double_tap_joins_once_and_withdraws_once(open_page, study, stranger, who):
+    query = "?PROLIFIC_PID=p1" if who == "participant" else ""
+    page = open_page(study.get_absolute_url() + query, None if who == "guest" else stranger)
+    assert ("with your account" in page.inner_text("main")) == (who == "member")
+    send_twice(page, "button[name=consent]")
+    page.get_by_role("link", name="Your answers").click()
+    assert study.sittings.count() == study.collection.raters.count() == 1
+    page.get_by_label("Delete my answers").check()
+    send_twice(page, "button.danger")
+    expect(page.get_by_role("status")).to_have_text("You have withdrawn, and your answers are deleted.")
+    assert page.url.endswith(study.get_absolute_url() + query)
+
+
+def test_on_a_phone_the_offline_notice_is_in_view(start, study):
+    page = start(study, **PHONE | {"viewport": {"width": 360, "height": 400}})
+    wait_for_question(page, 1)
+    page.context.set_offline(True)
+    button(page, "Not sure").tap()
+    assert page.evaluate("scrollY") > 100
+    expect(page.get_by_role("alert")).to_be_in_viewport(ratio=1)
+
+
+@pytest.mark.parametrize("script", [True, False])
+def test_ticks_outlast_leaving_the_pick_page(open_page, study, script):
+    page = open_page(study.get_absolute_url(), java_script_enabled=script)
+    page.get_by_role("button", name="I agree").click()
+    page.get_by_label("Film C").check()
+    page.get_by_role("link" if script else "button", name="Your answers").click()
+    page.get_by_role("link", name="Back to the study").click()
+    expect(page.get_by_label("Film C")).to_be_checked()
+    expect(page.get_by_label("Film A")).not_to_be_checked()
+
+
+def test_an_attention_check_is_plain_to_see(start, make_study):
+    page = start(make_study(questions_per_rater=1, attention_checks=1))
+    size = "lead => parseFloat(getComputedStyle(lead).fontSize)"
+    usual = page.locator("#lead").evaluate(size)
+    answer(page, [1])
+    for _ in ("drawn by the script", "drawn by the server"):
+        expect(page.get_by_role("heading", level=1)).to_have_text("Attention check")
+        expect(page.locator("#question")).not_to_contain_text("Film")
+        assert page.locator("#lead").evaluate(size) > 1.25 * usual
+        page.reload()
+    answer(page, [2], page.inner_text("#tag"))
+    check = Answer.objects.get(role="check")
+    assert check.score == check.expected
+
+
+def test_no_code_is_given_for_no_answers_and_a_full_study_says_so_first(
+    start, open_page, make_study, visit, films
+):
+    study = make_study(questions_per_rater=36, raters_per_pair=1)
+    visit(study, films[:2]).answer_all()
+    page = start(study)
+    expect(page.get_by_role("link", name="Pick more")).to_be_visible()
+    expect(button(page, "Finish now")).to_have_count(0)
+
+    visit(study).answer_all()
+    for late in (page, open_page(study.get_absolute_url())):
+        late.reload()
+        expect(late.locator("main")).to_contain_text("nothing left to do")
+        expect(late.locator("main").get_by_role("button")).to_have_count(0)

@@ -200,3 +200,13 @@ def test_the_chart_of_kinds_is_drawn_only_when_it_has_both(answered, collection,
     assert "By kind of tag" not in client.get(PAGE, {"tag": "funny"}).text
     collection.tags.named("dogs").labels.update(kind="subjective")
     assert title not in client.get(PAGE).text
+
+
+def test_a_unanimous_pair_or_tag_is_never_among_the_most_disputed(add_answers):
+    add_answers("split", "fought over", [1, 2, 4, 5])
+    for number in range(7):
+        add_answers(number, f"calm {number}", [3] * 4)
+    report = run("--json")
+    assert [pair["item"] for pair in report["most_disputed_pairs"]] == ["split"]
+    assert [tag["tag"] for tag in report["most_disputed_tags"]] == ["fought over"]
+    assert len(report["least_disputed_pairs"]) == len(report["least_disputed_tags"]) == 7

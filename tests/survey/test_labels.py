@@ -60,7 +60,7 @@ def test_only_editors_judge_and_only_their_collections_tags(study, collection, s
 def test_turning_the_page_saves_it_and_skips_no_tag(collection, signed_in, editor, show, labelled):
     names = [f"tag & {number:03}" for number in range(120)]
     for name in names:
-        for judge, kind in [("a", "subjective"), ("b", "objective")]:
+        for judge, kind in [("a" if show == "open" else "editor", "subjective"), ("b", "objective")]:
             tags.get_or_create(collection, name).labels.create(judge=judge, kind=kind)
     client = signed_in(editor)
 
@@ -79,3 +79,27 @@ def test_turning_the_page_saves_it_and_skips_no_tag(collection, signed_in, edito
 def test_labelling_the_last_page_leads_to_what_is_left(study, collection, signed_in, editor):
     page = label(signed_in(editor), collection, "open&start=violent", violent="objective")
     assert len(page.context["rows"]) == 5
+
+
+def test_a_renamed_account_is_the_same_judge_and_its_old_name_another(study, collection, signed_in, editor):
+    label(signed_in(editor), collection, funny="objective")
+    collection.editors.update(username="married")
+    page = label(signed_in(editor), collection, "done", funny="subjective", slow="subjective")
+    assert "Labelled by you (2)" in page.text and not page.context["agreements"]
+
+    newcomer = collection.editors.create(username="editor")
+    assert "Labelled by you (0)" in signed_in(newcomer).get(PAGE).text
+    (agreement,) = label(signed_in(newcomer), collection, funny="objective").context["agreements"]
+    assert (agreement.judges, agreement.same) == (("editor", "editor (2)"), 0)
+
+
+def test_others_labels_show_only_after_ones_own(study, collection, signed_in, editor):
+    for name, judges in [("funny", ["a", "b"]), ("slow", ["a", "b", TagLabel.SETTLED])]:
+        for judge, kind in zip(judges, ["subjective", "objective", "objective"], strict=False):
+            collection.tags.named(name).labels.create(judge=judge, kind=kind)
+    client = signed_in(editor)
+    for show in ("differences", "settled"):
+        assert not client.get(PAGE, {"show": show}).context["rows"]
+    label(client, collection, funny="objective", slow="objective")
+    for show in ("differences", "settled"):
+        assert "a: subjective" in client.get(PAGE, {"show": show}).text

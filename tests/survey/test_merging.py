@@ -1,7 +1,7 @@
 from datetime import UTC, datetime
 
 from catalog import tags
-from survey import joining
+from survey import withdrawing
 from survey.models import Answer, Sitting, TagLabel
 from survey.priorities import replace_priorities
 
@@ -51,7 +51,7 @@ def test_withdrawing_the_later_answer_lets_the_earlier_count_again(visit, make_s
         visit(study, films[:1], "?PROLIFIC_PID=abc").answer(score)
     merge(collection, "funny", "slow")
     assert Answer.objects.counted(collection).get().score == 5
-    joining.withdraw(Sitting.objects.get(study=study))
+    withdrawing.withdraw(Sitting.objects.get(study=study))
     assert Answer.objects.counted(collection).get().score == 1
 
 

@@ -1,3 +1,4 @@
+import csv
 import time
 
 import pytest
@@ -112,3 +113,33 @@ def test_saving_an_answer_takes_few_queries(visit, make_study, django_assert_max
     number = visitor.question()["number"]
     with django_assert_max_num_queries(12):
         visitor.send("answer", question=number, score=3)
+
+
+def test_an_unticked_item_is_not_asked_as_a_repeat_nor_after_undo(visit, make_study, films):
+    visitor = visit(make_study(questions_per_rater=12, repeats=12))
+    dropped = visitor.question()["item"]
+    last = visitor.answer()["last_answer"]
+    visitor.pick([film for film in films if film.title != dropped])
+    assert dropped not in {one["item"] for one in visitor.send("undo", answer=last).json()["questions"]}
+
+    dropped = visitor.question()["item"]
+    visitor.answer()
+    visitor.pick([film for film in films if film.title != dropped])
+    assert dropped not in {one["item"] for one in visitor.answer_all()}
+    assert Sitting.objects.get().finished and Answer.objects.filter(role=Role.REPEAT).count() >= 11
+
+
+def test_nobody_finishes_without_answers_nor_joins_a_full_study(visit, make_study, films, client):
+    study = make_study(questions_per_rater=36, raters_per_pair=1)
+    visit(study, films[:2]).answer_all()
+    assert "completion code is" not in visit(study, films[:2]).post("finish").text
+    visit(study).answer_all()
+    assert client.post(study.get_absolute_url(), {"consent": "yes"}).status_code == 409
+
+
+def test_a_raters_download_puts_answers_in_words(visit, study):
+    visitor = visit(study)
+    visitor.answer(-1)
+    visitor.answer(2)
+    rows = csv.DictReader(visitor.download().splitlines())
+    assert [(row["score"], row["answer"]) for row in rows] == [("", "Not sure"), ("2", "Slightly")]

@@ -5,8 +5,8 @@ from django.core.management import CommandError, call_command
 
 from catalog import tags
 from catalog.models import Collection
-from survey import joining
-from survey.labels import tag_kinds
+from survey import withdrawing
+from survey.labels import judge_name, tag_kinds
 from survey.models import Answer, Rater, Sitting, Study
 from survey.records.fields import as_score
 from transfer.records.kinds import kinds
@@ -118,8 +118,8 @@ def test_export_then_import_gives_everything_back(surveyed, collection, tmp_path
 
 def test_an_old_export_revives_reopens_and_overwrites_nothing(surveyed, collection, tmp_path, visit):
     run("export_data", "films", tmp_path / "out")
-    joining.withdraw(Sitting.objects.get(rater__external_id="participant-abc"))
-    joining.withdraw_rater(Rater.objects.get(external_id="r2"))
+    withdrawing.withdraw(Sitting.objects.get(rater__external_id="participant-abc"))
+    withdrawing.withdraw_rater(Rater.objects.get(external_id="r2"))
     visit(surveyed.study, query="?PROLIFIC_PID=abc").answer()
     surveyed.send("undo", answer=surveyed.state()["last_answer"])
     surveyed.answer(5)
@@ -160,3 +160,42 @@ def test_a_study_in_a_file_is_held_to_the_admins_limits():
     ):
         with pytest.raises(ValueError, match=next(iter(fields))):
             kinds()["study"].model(**{"name": "a", "title": "A"} | fields)
+
+
+def test_chosen_items_exclusions_checks_and_judges_move_with_the_collection(
+    transactional_db, make_study, visit, collection, films, editor, tmp_path
+):
+    study = make_study(all_items=False, attention_checks=1)
+    study.items.set(films[:3])
+    visit(study, query="?PROLIFIC_PID=abc").answer_all(lambda question: -1)
+    visit(study, query="?PROLIFIC_PID=abc").post("withdraw", sure="on")
+    visit(study, query="?PROLIFIC_PID=xyz").answer_all(lambda question: -1)
+    study.exclusions.create(rater=Rater.objects.get(external_id="participant-xyz"), by_staff=True)
+    judge_name(collection, editor)
+    editor.username = "renamed"
+    editor.save()
+    run("export_data", "films", tmp_path / "whole")
+    films[0].delete()
+    names = ["study", "rater", "sitting", "answer", "exclusion", "attention_check", "judge"]
+    before = records(collection, names)
+    assert len(before["attention_check"]) == len(before["exclusion"]) == 2
+    assert before["study"][0]["items"] == ["1", "2"]
+
+    run("export_data", "films", tmp_path / "out")
+    collection.delete()
+    for _ in range(2):
+        run("import_data", "moved", tmp_path / "out")
+    moved = Collection.objects.get(name="moved")
+    assert records(moved, names) == before and not counted(moved)
+    assert judge_name(moved, editor) == "editor"
+
+    withdrawing.reverse_withdrawal(Sitting.objects.earliest("pk"))
+    run("import_data", "moved", tmp_path / "whole")
+    assert {rater for rater, _, _ in counted(moved)} == {"participant-abc"}
+    assert Answer.objects.filter(role="check").count() == 2 and moved.studies.get().items.count() == 2
+
+
+def test_downloaded_answers_say_who_is_excluded_in_a_study(import_text, collection):
+    import_text("rater,item,tag,score,study,excluded_in_study\na,0,funny,4,one,true\na,1,funny,2,two,false\n")
+    assert counted(collection) == [("a", "funny", 2)]
+    assert [row.get("excluded_in_study") for row in records(collection)["answer"]] == [True, None]

@@ -73,26 +73,6 @@ def test_an_account_resumes_in_any_browser_and_not_after_signing_out(visit, stud
     assert "I agree" in first.get("own-answers").text
 
 
-def test_a_participant_id_is_one_rater_but_no_password(visit, make_study, films):
-    study = make_study(questions_per_rater=6)
-    first = visit(study, films[:2], "?PROLIFIC_PID=abc")
-    first.answer_all()
-    assert "I agree" in Client().get(study.get_absolute_url() + "?PROLIFIC_PID=abc", follow=True).text
-    second = visit(study, films[:2], "?PROLIFIC_PID=abc")
-    assert len(second.download().splitlines()) == 1
-    second.answer_all()
-    assert Rater.objects.get().external_id == "participant-abc"
-    assert Answer.objects.counted(study.collection).values("item", "tag").distinct().count() == 12
-    second.post("withdraw", sure="on")
-    assert len(first.download().splitlines()) == 1 + 6 == 1 + Answer.objects.count()
-
-
-def test_another_participant_id_in_the_same_browser_is_another_rater(visit, study):
-    first = visit(study, query="?PROLIFIC_PID=abc")
-    first.answer()
-    assert visit(study, query="?PROLIFIC_PID=xyz", client=first.client).state()["answered"] == 0
-
-
 def test_an_unfilled_placeholder_is_no_id_and_an_absurd_id_is_refused(client, visit, study):
     for _ in range(2):
         visit(study, query="?PROLIFIC_PID={{%25PROLIFIC_PID%25}}")
@@ -113,7 +93,7 @@ def test_raters_download_and_withdraw_their_own_even_after_closing(visit, study,
     leaves.answer(5)
     collection.studies.update(status="closed")
     (row,) = leaves.download().splitlines()[1:]
-    assert ',"\'=1+1",' in row and ',5,"regular"' in row
+    assert ',"\'=1+1",' in row and ',5,"Very strongly","regular"' in row
     assert leaves.post("withdraw").status_code == 400
     assert "your answers are deleted" in leaves.post("withdraw", sure="on").text
     assert [answer.score for answer in Answer.objects.all()] == [1]

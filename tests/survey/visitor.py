@@ -8,18 +8,19 @@ from django.urls import reverse
 
 class Visitor:
     def __init__(self, study, client):
-        self.study, self.client = study, client
+        self.study, self.client, self.query = study, client, ""
 
     def url(self, view):
-        return reverse(f"study-{view}", args=[self.study.link_key])
+        return reverse(f"study-{view}", args=[self.study.link_key]) + self.query
 
-    def get(self, view, **query):
-        return self.client.get(self.url(view), query, follow=True)
+    def get(self, view):
+        return self.client.get(self.url(view), follow=True)
 
     def post(self, view, **fields):
         return self.client.post(self.url(view), fields, follow=True)
 
     def join(self, query=""):
+        self.query = query
         return self.client.post(self.study.get_absolute_url() + query, {"consent": "yes"})
 
     def pick(self, items):
