@@ -8,7 +8,7 @@ from django.views.decorators.http import require_GET
 
 from catalog.access import Right, for_viewers, needs, rights_of
 from catalog.models import Collection
-from core.downloads import csv_download
+from core.downloads import csv_download, rows_of
 from core.errors import Missing
 from core.paging import requested_page
 from survey.disagreement import showing
@@ -70,4 +70,6 @@ def download_answers(request: HttpRequest, collection: Collection) -> HttpRespon
     """All of them, with columns that say which count."""
     selection = Selection.model_validate(request.GET.dict())
     answers = selection.narrow(collection, Answer.objects.of(collection))
-    return csv_download(f"{collection.name}-answers.csv", list(SOURCES), answer_rows(answers).iterator())
+    return csv_download(
+        f"{collection.name}-answers.csv", list(SOURCES), rows_of(answer_rows(answers), SOURCES.values())
+    )
