@@ -164,7 +164,7 @@ if BEHIND_TLS_PROXY:
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": [SELF],
-        "img-src": [SELF, "data:", "https:"],  # items' pictures live elsewhere
+        "img-src": [SELF, "data:", "https:", "http:"],  # items' pictures live elsewhere
         "base-uri": [NONE],
         "object-src": [NONE],
         "form-action": [SELF],

@@ -11,6 +11,9 @@ JOBS = {
         "transfer.job:run_import", "Import", "transfer/imported.html", tidy="transfer.job:delete_upload"
     ),
     TRAIN: Job("recommender.training:train", "Train", "recommender/trained.html"),
+    "unlearn": Job(
+        "recommender.unlearning:unlearn", "Retrain after a withdrawal:", "recommender/trained.html"
+    ),
     EVALUATE: Job(
         f"{_EXPERIMENTS}.reports:evaluate", "Evaluate", "recommender/evaluated.html", tidy=_DISCARD
     ),
@@ -50,7 +53,10 @@ RECORD_KINDS = [
     "survey.records.studies:STUDIES",
     "survey.records.raters:RATERS",
     "survey.records.raters:SITTINGS",
+    "survey.records.raters:EXCLUSIONS",
     "survey.records.answers:ANSWERS",
+    "survey.records.checks:CHECKS",
+    "survey.records.labels:JUDGES",
     "survey.records.labels:LABELS",
     "recommender.review.verdicts:VERDICTS",
 ]
@@ -63,6 +69,9 @@ VECTOR_KINDS = {"text": "recommender.vectors.texts:TEXTS"}
 
 # Functions of a collection's primary key, called when items are added or what they say changes.
 CONTENT_FOLLOWERS = ["recommender.vectors.encoding:note_change"]
+
+# Functions of `(collection, since)`, called inside the transaction that deletes a withdrawn rater's answers.
+WITHDRAWAL_FOLLOWERS = ["recommender.unlearning:follow_withdrawal"]
 
 # By model: a function that deletes a deleted row's files.
 FILE_OWNERS = {
