@@ -1,7 +1,6 @@
 """Items, with their tags and autotags."""
 
 from collections.abc import Sequence
-from operator import or_
 from typing import Annotated, Any
 
 import orjson
@@ -9,6 +8,7 @@ from django.db import transaction
 from pydantic import Field, field_validator
 
 from catalog.changes import Edit, change_tags
+from catalog.columns import merged_columns
 from catalog.counts import count_items
 from catalog.fields import LONGEST_TEXT, ItemId, Record, TagName, Text, Title, integer_as_text
 from catalog.lookups import autotag_pks, item_pks, tag_pks
@@ -94,7 +94,7 @@ def write_items(batch: Batch, records: Sequence[ItemRecord]) -> tuple[Counts, in
     collection.lock()
     rows = [_row(collection, record) for record in records]
     written = upsert_keys(
-        collection.items.all(), ["external_id"], rows, {"extra": or_, "is_untagged": _as_stored}
+        collection.items.all(), ["external_id"], rows, {"extra": merged_columns, "is_untagged": _as_stored}
     )
     count_items(collection, len(written.added))
     items = written.pks | item_pks(collection, (id_ for id_ in written.added if id_ not in written.pks))

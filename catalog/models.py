@@ -53,6 +53,8 @@ class Collection(models.Model):
     )
     viewers = models.ManyToManyField(settings.AUTH_USER_MODEL, "viewed_collections", blank=True)
     editors = models.ManyToManyField(settings.AUTH_USER_MODEL, "edited_collections", blank=True)
+    # The keys of the items' `extra` that viewers see. Editors see them all.
+    published_columns = models.JSONField(default=list, editable=False)
     item_count = models.PositiveIntegerField("items", default=0, editable=False)
     # Set while an import writes, and left set if it is cut short. Training waits until it is clear.
     import_unfinished = models.BooleanField(default=False, editable=False)

@@ -1,15 +1,16 @@
 from django.urls import include, path
 
-from catalog import views
+from catalog import column_views, downloads, views
 
 in_a_collection = [
     path("", views.items, name="items"),
-    path("items.csv", views.download_items, name="download-items"),
+    path("items.csv", downloads.download_items, name="download-items"),
     path("items/<int:item>/", views.item, name="item"),
     path("items/<int:item>/next/", views.neighbour, {"forward": True}, name="next-item"),
     path("items/<int:item>/previous/", views.neighbour, {"forward": False}, name="previous-item"),
     path("items/<int:item>/tags/", views.add_item_tag, name="add-item-tag"),
     path("items/<int:item>/tags/<int:tag>/remove/", views.remove_item_tag, name="remove-item-tag"),
+    path("items/<int:item>/columns/", column_views.publish_column, name="publish-column"),
     path("tags/", views.tags, name="tags"),
     path("tags/<int:tag>/", views.tag, name="tag"),
     path("completions/", views.completions, name="completions"),

@@ -1,8 +1,7 @@
-from collections.abc import Iterator
 from typing import Any
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import urlencode
 from django.views.decorators.http import require_GET, require_POST
@@ -12,7 +11,6 @@ from catalog.access import for_editors, for_viewers, visible_collections
 from catalog.models import Collection, Item, ItemQuerySet
 from catalog.search import search_autotags, search_items, search_tags, untagged
 from catalog.tags_by_item import tags_of
-from core.downloads import csv_download
 from core.paging import requested_page
 
 COMPLETIONS = 12
@@ -49,29 +47,6 @@ def _listing(request: HttpRequest) -> str:
     """The query that an item's page passes on, so that Next and Previous stay within the list."""
     asked = {name: request.GET[name] for name in ("q", "untagged") if request.GET.get(name)}
     return f"?{urlencode(asked)}" if asked else ""
-
-
-@require_GET
-@for_viewers
-def download_items(request: HttpRequest, collection: Collection) -> HttpResponseBase:
-    if request.GET.get("rows") == "items":
-        mark = " | " if collection.tags.in_use().filter(name__contains=";").exists() else "; "
-        joined = ([one.external_id, one.title, mark.join(tags)] for one, tags in _with_tags(collection))
-        # Not "tags", which an import would split unasked, even inside a tag that has a bar.
-        return csv_download(f"{collection.name}-items.csv", ["item", "title", "all tags"], joined)
-    rows = (
-        [one.external_id, one.title, name, count]
-        for one, tags in _with_tags(collection)
-        for name, count in tags.items() or [("", "")]
-    )
-    # Not "count", to which an import would add the known taggers a second time.
-    return csv_download(f"{collection.name}-tags.csv", ["item", "title", "tag", "times applied"], rows)
-
-
-def _with_tags(collection: Collection) -> Iterator[tuple[Item, dict[str, int]]]:
-    for batch in collection.items.in_batches():
-        by_item = tags_of([one.pk for one in batch])
-        yield from ((one, by_item[one.pk]) for one in batch)
 
 
 @require_GET

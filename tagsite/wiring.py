@@ -41,6 +41,7 @@ RECORD_KINDS = [
     "transfer.records.vocabulary:COLLECTION",
     "transfer.records.vocabulary:TAGS",
     "transfer.records.vocabulary:AUTOTAGS",
+    "transfer.records.published_columns:PUBLISHED_COLUMNS",
     "transfer.records.items:ITEMS",
     "transfer.records.uses:APPLICATIONS",
     "transfer.records.uses:ITEM_TAGS",

@@ -10,6 +10,7 @@ from django.core.exceptions import ValidationError
 
 from catalog.models import Collection
 from core.errors import Refusal
+from core.progress import Step
 from runs import queueing
 from runs.foreground import run_here
 from runs.jobs import IMPORT
@@ -38,13 +39,25 @@ def import_paths(name: str, paths: Iterable[str | Path], options: ImportOptions 
         raise
 
 
+def try_paths(name: str, paths: Iterable[str | Path], options: ImportOptions, step: Step) -> dict[str, Any]:
+    """The report of a dry run, which leaves neither a run nor a new collection."""
+    collection = Collection.objects.filter(name=name).first() or Collection(name=_checked(name))
+    with ExitStack() as stack:
+        files = [file for path in paths for file in files_at(path, stack)]
+        return import_files(collection, files, options.model_copy(update={"dry_run": True}), step)
+
+
 def collection_called(name: str) -> tuple[Collection, bool]:
     """Creates it if need be, and says whether it did."""
+    return Collection.objects.get_or_create(name=_checked(name))
+
+
+def _checked(name: str) -> str:
     try:
         Collection(name=name).clean_fields()
     except ValidationError as error:
         raise Refusal(f"“{name}” cannot name a collection. {' '.join(error.messages)}") from error
-    return Collection.objects.get_or_create(name=name)
+    return name
 
 
 def run_import(run: Run, progress: RunProgress) -> dict[str, Any]:
@@ -54,12 +67,13 @@ def run_import(run: Run, progress: RunProgress) -> dict[str, Any]:
             files = storing.files_of(run.spec["upload"], stack)
         else:
             files = [file for typed, full in run.spec["paths"] for file in _files(typed, full, stack)]
-        return import_files(run.collection, files, ImportOptions(**run.spec["options"]), progress.step)
+        options = ImportOptions(**run.spec["options"])
+        return import_files(run.collection, files, options, progress.step, run.spec.get("by", ""))
 
 
 def delete_upload(run: Run) -> None:
-    """That of a failed import stays, to be corrected."""
-    if run.state == State.DONE and "upload" in run.spec:
+    """That of a failed import or a dry run stays, to be corrected."""
+    if run.state == State.DONE and "upload" in run.spec and not run.spec["options"].get("dry_run"):
         storing.delete(run.spec["upload"])
 
 

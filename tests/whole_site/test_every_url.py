@@ -34,6 +34,7 @@ RULES = {
     **rule("explore item-relevance tag-relevance genome-scores.csv genome-tags.csv", VIEWERS),
     **rule("studies disagreement", VIEWERS),
     **rule("add-item-tag remove-item-tag judge forget-rejection tag-labels download-labels", EDITORS),
+    **rule("publish-column", MANAGERS),
     **rule("download-answers", MANAGERS),
     **rule("study-pick study-rate study-answer study-undo study-finish", {"rater"}),
     **rule("study-own-answers study-download study-withdraw study-leave", {"rater"}),

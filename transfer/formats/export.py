@@ -36,7 +36,7 @@ def claim(files: list[File], options: ImportOptions) -> Iterator[Reading]:
             if name not in beside:
                 raise Refusal(f"{found} lists {name}, which is not beside it. Import the whole folder.")
             summary = f"exported {kinds()[entry.kind].plural}"
-            reading = Reading(beside[name], summary)
+            reading = Reading(beside[name], summary, may_be_misread=False)
             reading.records = partial(_records, reading, entry)
             yield reading
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable
 from contextlib import ExitStack
+from dataclasses import replace
 from importlib import import_module
 
-from transfer.formats.base import ImportOptions, Reading
+from core.errors import Refusal, listed
+from transfer.formats.base import ImportOptions, Reading, chosen_for
 from transfer.reading.files import File, members
 from transfer.reading.json_objects import JSON_LINES
-from transfer.reading.text import NOT_TEXT, is_text
+from transfer.reading.text import NOT_TEXT, encoding_called, is_text
 from transfer.reading.workbooks import WORKBOOKS, sheets
 
 # Each is offered the files that those above it left.
@@ -24,13 +26,17 @@ FORMATS = [
 # In a folder, files with other endings are opened only for a format that lists them.
 SUFFIXES = {"", ".csv", ".tsv", ".tab", ".txt", ".dat", ".json", *JSON_LINES, *WORKBOOKS}
 OTHER_SPREADSHEETS = {".xls", ".ods", ".numbers"}
+LEFT_OUT = "it was left out"
 
 
 def understand(given: Iterable[File], options: ImportOptions, stack: ExitStack) -> list[Reading]:
     """A reading for every file, in the order given. `stack` keeps archives open."""
-    files = [part for file in given for part in _parts(file, stack)]
+    files = [_as_told(part, options) for file in given for part in _parts(file, stack)]
+    if unknown := [name for name in options.sheets if name not in {file.sheet for file in files}]:
+        sheets_there = listed([file.sheet for file in files if file.sheet]) or "none"
+        raise Refusal(f"There is no sheet called “{unknown[0]}”. Sheets: {sheets_there}.")
+    readings = {file: Reading(file, LEFT_OUT) for file in files if _is_left_out(file, options)}
     unreadable = {file: Reading(file, reason) for file in files if (reason := _why_not(file))}
-    readings: dict[File, Reading] = {}
     for name in FORMATS:
         module = import_module(f"transfer.formats.{name}")
         own = getattr(module, "SUFFIXES", ())
@@ -44,6 +50,16 @@ def _parts(file: File, stack: ExitStack) -> Iterable[File]:
     """An archive is opened only when asked for: one in a folder is mostly that folder again."""
     for member in members(file, stack) if file.asked_for and file.plain_name.suffix == ".zip" else [file]:
         yield from sheets(member) if member.plain_name.suffix in WORKBOOKS else [member]
+
+
+def _as_told(file: File, options: ImportOptions) -> File:
+    name = chosen_for(file, options.encodings)
+    return replace(file, encoding=encoding_called(name)) if name else file
+
+
+def _is_left_out(file: File, options: ImportOptions) -> bool:
+    is_other_sheet = bool(file.sheet and options.sheets and file.sheet not in options.sheets)
+    return is_other_sheet or str(file) in (options.left_out or ())
 
 
 def _why_not(file: File) -> str:

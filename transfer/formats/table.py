@@ -1,20 +1,24 @@
 """A table of any kind of record: CSV, TSV or a sheet."""
 
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Iterator
 from functools import partial
 from itertools import islice
-from typing import Any
 
+from catalog.columns import KEPT
 from core.errors import listed
-from transfer.formats.base import ImportOptions, Reading, Records
-from transfer.formats.cells import NEVER_SPLIT, parser, separator_of
-from transfer.formats.columns import LISTS, Match, Matcher
+from transfer.formats import wide_survey
+from transfer.formats.base import DISCARD, KEEP, ImportOptions, Reading, chosen_for
+from transfer.formats.columns import Match, Matcher
+from transfer.formats.headers import is_header
+from transfer.formats.table_records import records
+from transfer.formats.tools import SUGGESTIONS, tool_of
 from transfer.reading.files import File
-from transfer.reading.tables import FileTable, find_table
+from transfer.reading.tables import ROWS_SEARCHED, FileTable, column_key, find_table
 from transfer.reading.text import Fault
-from transfer.records.kinds import Kind, kinds
+from transfer.reading.workbooks import Covered
 
-Parsers = list[tuple[int, str, Callable[[str], Any]]]
+ROWS_COMPARED = 20_000
 
 
 def claim(files: list[File], options: ImportOptions) -> Iterator[Reading]:
@@ -22,72 +26,111 @@ def claim(files: list[File], options: ImportOptions) -> Iterator[Reading]:
 
 
 def read(file: File, options: ImportOptions) -> Reading:
+    if (pattern := chosen_for(file, options.questions)) and (
+        found := wide_survey.read(file, pattern, options)
+    ):
+        return found
     matcher = Matcher(options.columns_of(file))
     table = find_table(file, lambda header: len(matcher.best(header).used))
     if table is None:
         return Reading(file, "it is empty")
-    names = [name.strip() or f"column {at + 1}" for at, name in enumerate(table.header)]
-    match = matcher.best(names)
-    reading = Reading(file, f"a table of {match.kind.plural} ({table})")
-    top = [cells for _, cells in islice(table.rows(), 3) if not isinstance(cells, Fault)]
-    for at, name in enumerate(names):
-        reading.columns.setdefault(name, match.used.get(at, ""))
-        reading.examples.setdefault(name, [cells[at] for cells in top])
-    unused = [name for at, name in enumerate(names) if at not in match.used and table.header[at].strip()]
-    fault = match.fault(names)
-    if not fault and unused and len(match.used) == 1 and not matcher.corrections:
-        fault = f"it has ids, but none of its other columns, {listed(unused)}, is known"
-    if fault:
-        remedy = "Rename the columns" if match.used else "Add a header that names them"
-        reading.summary = f"{fault}. {remedy}, or say what they hold (--column)"
-        return reading
-    if unused:
-        reading.notes.append(f"Columns not read: {listed(unused)}.")
-    reading.records = partial(_records, table, match, options, reading.notes)
+    table = table.widened() if file.sheet else table
+    is_suggestions = tool_of(map(column_key, table.header)) is SUGGESTIONS
+    if is_suggestions and options.accept_suggestions:
+        matcher.corrections.setdefault("suggestion", "tag")
+    table, shown, has_header = _with_header_settled(table, matcher, chosen_for(file, options.headers))
+    match, top = matcher.best(shown), _top(table)
+    names = _distinct(table.header)
+    if match.tool and match.tool.is_ours:
+        names = [name.removesuffix(KEPT) for name in names]
+    unread = [at for at in match.unread(shown) if table.has_header or any(row[at].strip() for row in top)]
+    kept = _kept(table, match, unread)
+    of_tool = f" from {match.tool.name}" if match.tool and not match.tool.is_ours else ""
+    reading = Reading(file, f"a table of {match.kind.plural}{of_tool} ({table})")
+    reading.asks_for = "accept_suggestions" if is_suggestions else ""
+    for at, name in enumerate(shown):
+        reading.columns.setdefault(name, match.used.get(at, KEEP if at in kept else DISCARD))
+        reading.examples.setdefault(name, [cells[at] for cells in top[:3]])
+    is_corrected = any((column_key(name) or name) in matcher.corrections for name in shown)
+    named = [at for at in unread if table.header[at].strip() or any(row[at].strip() for row in top)]
+    if match.tool and match.tool.refusal and not is_corrected:
+        reading.summary = match.tool.refusal
+    elif pattern or (not is_corrected and wide_survey.seems_one(shown, top, match)):
+        reading.summary, reading.asks_for = wide_survey.advice(shown, top, pattern), "questions"
+    elif fault := _fault(match, shown, [] if is_corrected else [shown[at] for at in named], has_header):
+        reading.summary = fault
+    else:
+        reading.notes += match.notes(names)
+        if kept_names := [names[at] for at in named if at in kept]:
+            reading.notes.append(f"Columns kept, but not read: {listed(kept_names)}.")
+        if lost := [names[at] for at in named if at not in kept]:
+            reading.warnings.append(f"Columns not read or kept, as they are not about items: {listed(lost)}.")
+        reading.records = partial(records, table, names, match, kept, options, reading.notes)
     return reading
 
 
-def list_separator(table: FileTable, at: int, options: ImportOptions) -> str:
-    if given := options.separator_of(table.file):
-        return given
-    rows = islice(table.rows(), options.rows_searched)
-    cells = ((line, cells[at]) for line, cells in rows if not isinstance(cells, Fault))
-    return separator_of(f"{table.file}, column “{table.header[at]}”", cells)
+def _fault(match: Match, names: list[str], unknown: list[str], has_header: bool | None) -> str:
+    fault = match.fault(names)
+    if not fault and unknown and len(match.used) == 1:
+        fault = f"it has ids, but none of its other columns, {listed(unknown)}, is known"
+    if fault:
+        remedy = "Rename the columns" if match.used else "Add a header that names them"
+        return f"{fault}. {remedy}, or say what they hold (--column)"
+    if has_header is None:
+        return (
+            f"its first row, {listed(names)}, could be a header or data. Say which (--header, or --no-header)"
+        )
+    return ""
 
 
-def _records(table: FileTable, match: Match, options: ImportOptions, notes: list[str]) -> Records:
-    def parsers(kind: Kind, fields: dict[int, str]) -> Parsers:
-        found = []
-        for at, field in fields.items():
-            mark = list_separator(table, at, options) if field in LISTS else NEVER_SPLIT
-            if mark != NEVER_SPLIT:
-                notes.append(f"“{table.header[at].strip()}” is split at “{mark}”.")
-            found.append((at, field, parser(kind, field, mark)))
-        return found
+def _with_header_settled(
+    table: FileTable, matcher: Matcher, has_header: bool | None
+) -> tuple[FileTable, list[str], bool | None]:
+    """Also the names by which its columns are corrected, which may be the cells of a first row of data."""
+    names: list[str] = []
+    for at, name in enumerate(table.header):
+        names.append(names[-1] if names and isinstance(name, Covered) else name.strip() or f"column {at + 1}")
+    numbers = {f"column{at + 1}" for at in range(len(names))}
+    by_number = matcher.corrections.keys() & numbers.difference(map(column_key, names))
+    if has_header is None:
+        known, match = Matcher({}).best(names), matcher.best(names)
+        if len(known.used) > 1 or not (by_number or match.used.keys() - known.used.keys()):
+            has_header = True
+        else:
+            has_header = False if by_number else is_header(table.header, _top(table), match)
+            has_header = True if has_header is None and known.used else has_header
+    if has_header is not False:
+        return table, names, has_header
+    bare = table.without_header()
+    by_value = matcher.corrections.keys() & {column_key(name) or name for name in names}
+    return bare, names if by_value and not by_number else bare.header, False
 
-    kind, last_item = match.kind, None
-    own, of_item = parsers(kind, match.fields), parsers(kinds()["item"], match.item_fields)
-    for line, cells in table.rows():
-        record = cells if isinstance(cells, Fault) else _record(table, cells, own)
-        if kind.adds_items and isinstance(record, dict) and "item" in record:
-            item = _record(table, list(cells), of_item)
-            item = item if isinstance(item, Fault) else item | {"id": record["item"]}
-            if item != last_item:
-                yield line, "item", (last_item := item)
-            if len(record) == 1:  # an item that has no tag yet
-                continue
-        yield line, kind.name, record
+
+def _top(table: FileTable) -> list[list[str]]:
+    return [cells for _, cells in islice(table.rows(), ROWS_SEARCHED) if not isinstance(cells, Fault)]
 
 
-def _record(table: FileTable, cells: list[str], parsers: Parsers) -> dict[str, Any] | Fault:
-    record: dict[str, Any] = {}
-    for at, field, parse in parsers:
-        if cells[at].strip():
-            try:
-                value = parse(cells[at])
-            except ValueError as error:
-                return Fault(f"{table.header[at].strip()}: {error}")
-            if field in record:  # several columns of tags
-                value = record[field] + value if field == "tags" else record[field] | value
-            record[field] = value
-    return record
+def _distinct(header: list[str]) -> list[str]:
+    names, seen = [], Counter[str]()
+    for at, cell in enumerate(header):
+        seen[name := cell.strip() or f"column {at + 1}"] += 1
+        names.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return names
+
+
+def _kept(table: FileTable, match: Match, unread: list[int]) -> list[int]:
+    """Those that are about an item. With a row for each tag, they are the same in all of an item's rows."""
+    if match.kind.name == "item":
+        return unread
+    if match.kind.name != "item_tag" or match.missing or not unread:
+        return []
+    item_at = next(at for at, field in match.fields.items() if field == "item")
+    first: dict[tuple[str, int], int] = {}
+    for _, cells in islice(table.rows(), ROWS_COMPARED):
+        if not isinstance(cells, Fault):
+            unread = [
+                at
+                for at in unread
+                if not cells[at] or first.setdefault((cells[item_at], at), hash(cells[at])) == hash(cells[at])
+            ]
+    return unread

@@ -69,6 +69,7 @@ def _id(value: Any) -> str:
 
 def _records(file: File, tag_names: Callable[[], dict[str, Any]]) -> Records:
     kind, keys = LAYOUT[file.plain_name.stem]
+    has_directors = False
     for line, value in objects(file):
         if isinstance(value, Fault):
             yield line, kind, value
@@ -76,6 +77,9 @@ def _records(file: File, tag_names: Callable[[], dict[str, Any]]) -> Records:
         record = {field: value[key] for field, key in keys.items() if key in value}
         if kind == "item":
             record |= _details(value)
+            if "directedBy" in record["extra"] and not has_directors:
+                has_directors = True
+                yield line, "published_column", {"name": "directedBy"}
         elif "tag" in record:
             record["tag"] = tag_names().get(_id(record["tag"]))
             if record["tag"] is None:

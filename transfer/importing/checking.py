@@ -10,11 +10,15 @@ import orjson
 from pydantic import ValidationError
 
 from catalog.lookups import stored_items
-from catalog.models import Collection
-from core.errors import Refusal, describe
+from catalog.models import Collection, Item
+from catalog.names import search_form
+from core.bulk import where_in
+from core.errors import describe
 from core.progress import Step
-from transfer.formats.base import Reading, Records
+from transfer.formats.base import ImportOptions, Reading, Records
+from transfer.importing.repeats import settle_repeats
 from transfer.importing.spool import BATCH_BYTES, BATCH_RECORDS, Entry, Spool
+from transfer.importing.suspects import Suspects
 from transfer.reading.text import Fault
 from transfer.records.kinds import kinds
 
@@ -32,9 +36,12 @@ class BadRows:
             return  # a row can give several records
         self.count += 1
         if len(self.first) < BAD_ROWS_KEPT:
-            # Reasons quote the file, and Postgres stores neither a NUL nor half a character.
-            reason = reason[:300].replace("\0", " ").encode(errors="replace").decode()
-            self.first.append({"file": str(file), "line": line, "reason": reason})
+            self.first.append({"file": str(file), "line": line, "reason": storable(reason[:300])})
+
+
+def storable(message: str) -> str:
+    """Messages quote the file, and Postgres stores neither a NUL nor half a character."""
+    return message.replace("\0", " ").encode(errors="replace").decode()
 
 
 def sound_records(reading: Reading, records: Records, bad: BadRows) -> Iterator[tuple[int, str, Any, bytes]]:
@@ -61,8 +68,19 @@ def _reason(error: ValidationError) -> str:
     )
 
 
-def check(collection: Collection, readings: list[Reading], spool: Spool, step: Step) -> BadRows:
-    bad = BadRows()
+@dataclass
+class Checked:
+    bad: BadRows = field(default_factory=BadRows)
+    clashes: BadRows = field(default_factory=BadRows)  # rows whose id another row has, with another title
+    is_whole: bool = True
+
+
+def check(
+    collection: Collection, readings: list[Reading], spool: Spool, step: Step, most: int | None = None
+) -> Checked:
+    """The collection need not be saved. `most` limits the records that are taken from each file."""
+    found = Checked()
+    bad = found.bad
     total, done = sum(reading.file.size for reading in readings) or 1, 0
     id_fields = {name: "item" for name, kind in kinds().items() if "item" in kind.model.model_fields}
     id_fields["item"] = "id"
@@ -70,25 +88,30 @@ def check(collection: Collection, readings: list[Reading], spool: Spool, step: S
         assert reading.records
         file, message = reading.file, f"Checking {reading.file.path.name}"
         step(done / total, message)
-        records = reading.records()
+        records, suspects = reading.records(), Suspects()
         # In portions, so that a file of nothing but bad rows can be cancelled too.
-        for portion in _portions(records):
+        for portion in _portions(islice(records, most)):
             entries: dict[str, list[Entry]] = defaultdict(list)
             size = 0
             for line, kind, record, as_json in sound_records(reading, portion, bad):
                 item = getattr(record, id_fields[kind]) if kind in id_fields else None
                 entries[kind].append((item or "", number, line, as_json))
+                suspects.look_at(line, kind, record)
                 if (size := size + len(as_json)) > BATCH_BYTES:
                     break
             for kind, of_kind in entries.items():
                 spool.add(kind, of_kind)
             step((done + file.size * file.done) / total, message)
         done += file.size
+        found.is_whole &= next(records, None) is None
+        reading.warnings += suspects.warnings() if reading.may_be_misread else []
     spool.index()
+    for number, line, reason, is_clash in settle_repeats(spool, [str(reading.file) for reading in readings]):
+        (found.clashes if is_clash else bad).add(readings[number].file, line, reason)
     for kind in list(spool.counts):
-        if kind != "item":
+        if kind != "item" and found.is_whole:
             _check_items(collection, kind, readings, spool, bad)
-    return bad
+    return found
 
 
 def _portions(records: Records) -> Iterator[Records]:
@@ -99,12 +122,29 @@ def _portions(records: Records) -> Iterator[Records]:
 def _check_items(
     collection: Collection, kind: str, readings: list[Reading], spool: Spool, bad: BadRows
 ) -> None:
+    by_title = any(reading.names_items_by_title for reading in readings)
     for ids in spool.items_not_given(kind):
-        stored = stored_items(collection, ids)
-        for item in ids:
-            if item not in stored:
-                for number, line in spool.remove(kind, item):
-                    bad.add(readings[number].file, line, f"there is no item with the id “{item}”")
+        stored = stored_items(collection, ids) if collection.pk else {}
+        absent = [item for item in ids if item not in stored]
+        titled = _titled(collection, spool, absent) if by_title and absent else {}
+        for item in absent:
+            if len(meant := titled.get(search_form(item), set())) == 1:
+                spool.rename(kind, item, *meant)
+                continue
+            reason = f"there is no item with the id{' or title' * by_title} “{item}”"
+            for number, line in spool.remove(kind, item):
+                bad.add(
+                    readings[number].file, line, f"several items are called “{item}”" if meant else reason
+                )
+
+
+def _titled(collection: Collection, spool: Spool, titles: list[str]) -> dict[str, set[str]]:
+    """The ids of the items, stored or in this import, that have each title."""
+    found: dict[str, set[str]] = {search_form(title): set() for title in titles}
+    stored = collection.items.values_list("external_id", "title") if collection.pk else Item.objects.none()
+    for item, title in chain(where_in(stored, "title_key", found), spool.titles()):
+        found.get(search_form(title), set()).add(item)
+    return found
 
 
 def listing(rows: list[dict[str, Any]], count: int, most: int = 50) -> str:
@@ -112,7 +152,15 @@ def listing(rows: list[dict[str, Any]], count: int, most: int = 50) -> str:
     return "\n".join(lines + ([f"… and {count - len(lines):,} more"] if count > len(lines) else []))
 
 
-def refuse(bad: BadRows) -> Refusal:
-    rows = "1 row is" if bad.count == 1 else f"{bad.count:,} rows are"
-    advice = "Put them right, or skip them (--skip-bad-rows)."
-    return Refusal(f"Nothing was imported, as {rows} bad. {advice}\n{listing(bad.first, bad.count)}")
+def obstacle_among_rows(found: Checked, options: ImportOptions) -> str:
+    bad, clashes = found.bad, found.clashes
+    if bad.count and not options.skip_bad_rows:
+        rows = "1 row is" if bad.count == 1 else f"{bad.count:,} rows are"
+        return f"{rows} bad. Put them right, or skip them (--skip-bad-rows).\n{listing(bad.first, bad.count)}"
+    if clashes.count and not options.merge_repeated_ids:
+        return (
+            "rows with one id have different titles, and would become one item. Give each item an id of its "
+            "own, or say that another column is the id (--column). If they are one item, merge them "
+            f"under the last title (--merge-repeated-ids).\n{listing(clashes.first, clashes.count)}"
+        )
+    return ""

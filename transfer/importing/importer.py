@@ -9,10 +9,11 @@ from typing import Any
 from catalog.models import Collection
 from core.errors import Refusal, listed
 from core.progress import Step
-from transfer.formats.base import EVERY_FILE, ImportOptions, Reading
+from transfer.formats.base import DISCARD, EVERY_FILE, KEEP, ImportOptions, Reading
 from transfer.formats.export import MANIFEST
-from transfer.formats.registry import understand
-from transfer.importing.checking import check, listing, refuse
+from transfer.formats.registry import LEFT_OUT, understand
+from transfer.importing.changes import changes_to
+from transfer.importing.checking import check, listing, obstacle_among_rows, storable
 from transfer.importing.spool import Spool
 from transfer.importing.writing import write
 from transfer.reading.files import File
@@ -29,27 +30,33 @@ def import_files(
     files: Iterable[File],
     options: ImportOptions,
     step: Step = lambda done, message: None,
+    by: str = "",
 ) -> dict[str, Any]:
     """Returns the report. A `Refusal` leaves the collection as it was."""
     with ExitStack() as stack:
         stack.enter_context(_lazy_garbage_collector())
         readings = understand(files, options, stack)
-        if obstacle := _misspelt_column(readings, options) or obstacle_in(readings):
+        if obstacle := _misspelt_column(readings, options) or obstacle_in(readings, options):
             raise Refusal(obstacle)
         read = [reading for reading in readings if reading.records]
         spool = stack.enter_context(closing(Spool()))
-        bad = check(collection, read, spool, lambda done, message: step(CHECKING * done, message))
-        if bad.count and not options.skip_bad_rows:
-            raise refuse(bad)
+        share = 0.9 if options.dry_run else CHECKING
+        checked = check(collection, read, spool, lambda done, message: step(share * done, message))
+        bad = checked.bad
+        if obstacle := obstacle_among_rows(checked, options):
+            raise Refusal(f"Nothing was imported, as {obstacle}")
         if not spool.counts.total() and not any(reading.file.plain_name.name == MANIFEST for reading in read):
             names = ", ".join(str(reading.file) for reading in read[:10])
             raise Refusal(f"There is nothing to import in {names}.\n{listing(bad.first, bad.count)}".strip())
-        counts = write(
-            collection, spool, lambda done, message: step(CHECKING + (1 - CHECKING) * done, message)
-        )
+        if options.dry_run:
+            outcome: dict[str, Any] = {"changes": asdict(changes_to(collection, spool)), "counts": []}
+        else:
+            counts = write(
+                collection, spool, lambda done, message: step(share + (1 - share) * done, message), by
+            )
+            outcome = {"counts": [{"kind": kinds()[name].plural, **asdict(n)} for name, n in counts.items()]}
     unread = [reading for reading in readings if not reading.records]
-    return {
-        "counts": [{"kind": kinds()[name].plural, **asdict(of_kind)} for name, of_kind in counts.items()],
+    return outcome | {
         "read": [_described(reading) for reading in read[:FILES_NAMED]],
         "unread": [_described(reading) for reading in unread[:FILES_NAMED]],
         "more_unread": len(unread[FILES_NAMED:]),
@@ -69,14 +76,40 @@ def _lazy_garbage_collector() -> Iterator[None]:
         gc.set_threshold(*usual)
 
 
-def obstacle_in(readings: list[Reading]) -> str:
+def obstacle_in(readings: list[Reading], options: ImportOptions) -> str:
     """A file that was asked for by name must be understood. Of those in a folder, at least one must."""
     unread = [reading for reading in readings if not reading.records]
     if len(unread) < len(readings):
-        unread = [reading for reading in unread if reading.file.asked_for]
+        unread = [reading for reading in unread if reading.file.asked_for and reading.summary != LEFT_OUT]
     if not readings:
         return "There are no files there."
+    if not options.sheets and options.left_out is None and (pairs := unrelated_sheets(readings)):
+        other, first = pairs[0]
+        return (
+            f"{other.file} has other columns than sheet {first.file.sheet}, and may be about other things. "
+            f"Name the sheets to import (--sheet “{first.file.sheet}”)."
+        )
     return "\n".join(f"{reading.file} cannot be imported: {reading.summary}." for reading in unread[:20])
+
+
+def unrelated_sheets(readings: list[Reading]) -> list[tuple[Reading, Reading]]:
+    """Sheets of items, each with its workbook's first, that say the same things under other names."""
+    first: dict[object, Reading] = {}
+    found = []
+    for reading in readings:
+        if reading.file.sheet and reading.records and "id" in reading.columns.values():
+            main = first.setdefault(reading.file.path, reading)
+            ours, theirs = (
+                {
+                    column_key(name): field
+                    for name, field in one.columns.items()
+                    if field not in (KEEP, DISCARD)
+                }
+                for one in (reading, main)
+            )
+            if ours != theirs and {*ours.values()} & {*theirs.values()} != {"id"}:
+                found.append((reading, main))
+    return found
 
 
 def _misspelt_column(readings: list[Reading], options: ImportOptions) -> str:
@@ -84,7 +117,9 @@ def _misspelt_column(readings: list[Reading], options: ImportOptions) -> str:
     names = [name for reading in readings for name in reading.columns]
     if not names or any(reading.columns and is_json(reading.file) for reading in readings):
         return ""
-    keys = set(map(column_key, names))
+    # ExifTool's names may have a group in front, and a table without a header has numbers for names.
+    keys = {column_key(part) for name in names for part in (name, name.rpartition(":")[2])}
+    keys |= {f"column{at + 1}" for at in range(len(names))}
     for name in options.columns.get(EVERY_FILE, {}):
         if column_key(name) not in keys:
             return f"There is no column called “{name}”. There are {listed(names)}."
@@ -92,8 +127,9 @@ def _misspelt_column(readings: list[Reading], options: ImportOptions) -> str:
 
 
 def _described(reading: Reading) -> dict[str, Any]:
-    text = [
-        text.replace("\0", " ").encode(errors="replace").decode()
-        for text in (reading.summary, *reading.notes)
-    ]
-    return {"file": str(reading.file), "summary": text[0], "notes": text[1:]}
+    return {
+        "file": str(reading.file),
+        "summary": storable(reading.summary),
+        "notes": list(map(storable, reading.notes)),
+        "warnings": list(map(storable, reading.warnings)),
+    }

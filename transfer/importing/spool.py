@@ -1,8 +1,9 @@
 """Holds checked records on disk until they are written, so that memory stays flat."""
 
+import json
 import sqlite3
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 
 # An item's records stay in one batch, where repeats can be settled, unless they are a great many.
@@ -49,6 +50,44 @@ class Spool:
         places = self.db.execute(f"SELECT DISTINCT file, line FROM {kind} WHERE item = ?", [item]).fetchall()
         self.counts[kind] -= self.db.execute(f"DELETE FROM {kind} WHERE item = ?", [item]).rowcount
         return places
+
+    def rename(self, kind: str, item: str, to: str) -> None:
+        changed = "CAST(json_set(CAST(record AS TEXT), '$.item', ?1) AS BLOB)"
+        self.db.execute(f"UPDATE {kind} SET item = ?1, record = {changed} WHERE item = ?2", [to, item])
+
+    def titles(self) -> Iterator[tuple[str, str]]:
+        """Each item's id and title."""
+        title = "CAST(json_extract(CAST(record AS TEXT), '$.title') AS TEXT)"
+        return self.db.execute(f"SELECT item, {title} AS title FROM item WHERE title NOT NULL")
+
+    def repeated_items(self) -> Iterator[tuple[str, int, int, int, bytes]]:
+        """Id, row, file, line and record, where an id has several and this one has a title or `extra`."""
+        return self.db.execute(
+            "SELECT item, rowid, file, line, record FROM item "
+            "WHERE item IN (SELECT item FROM item GROUP BY item HAVING count(*) > 1) "
+            "AND (instr(record, ?) OR instr(record, ?)) ORDER BY item, rowid",
+            [b'"title":', b'"extra":'],
+        )
+
+    def replace_item(self, row: int, record: bytes) -> None:
+        self.db.execute("UPDATE item SET record = ? WHERE rowid = ?", [record, row])
+
+    def ids(self, kinds: Iterable[str]) -> Iterator[list[str]]:
+        """Those that records of these kinds name, once each."""
+        found = self.db.execute(" UNION ".join(f"SELECT DISTINCT item FROM {kind}" for kind in kinds))
+        while rows := found.fetchmany(BATCH_RECORDS):
+            yield [item for (item,) in rows]
+
+    def records_of(self, kind: str, ids: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+        among = "SELECT value FROM json_each(?)"
+        query = f"SELECT item, record FROM {kind} WHERE item IN ({among}) ORDER BY rowid"
+        return self.db.execute(query, [json.dumps(list(ids))])
+
+    def first(self, kind: str, file: int, most: int) -> list[tuple[int, bytes]]:
+        """A file's first records, each with its line."""
+        return self.db.execute(
+            f"SELECT line, record FROM {kind} WHERE file = ? LIMIT ?", [file, most]
+        ).fetchall()
 
     def batches(self, kind: str) -> Iterator[list[bytes]]:
         """Items come in the order of their first mention."""

@@ -37,6 +37,7 @@ class File:
     sheet: str = ""
     done: float = 0  # how far the latest reading has come, from 0 to 1
     encoding: str = ""  # once it is known
+    layout: Any = None  # of a sheet, once it is known
 
     def __str__(self) -> str:
         name = str(self.path).encode(errors="replace").decode()

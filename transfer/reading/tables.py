@@ -3,8 +3,8 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from catalog.names import fold
@@ -14,7 +14,7 @@ from transfer.reading.text import LONGEST_LINE, Fault, lines
 from transfer.reading.workbooks import sheet_rows
 
 DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
-ROWS_SEARCHED = 50
+ROWS_SEARCHED, ROWS_WIDENING = 50, 1000
 MOST_COLUMNS = 16_384  # as in Excel
 
 Rows = Iterator[tuple[int, list[str] | Fault]]
@@ -31,11 +31,36 @@ class FileTable:
     delimiter: str
     header_line: int
     header: list[str]
+    has_header: bool = True
 
     def __str__(self) -> str:
-        encoding = self.file.encoding.upper().removesuffix("-SIG").replace("WINDOWS", "Windows")
+        encoding = self.file.encoding.upper().removesuffix("-SIG")
+        encoding = re.sub("^(WINDOWS-|CP(?=125))", "Windows-", encoding)
         how = "" if self.file.sheet else f"{encoding}, separated by {DELIMITERS[self.delimiter]}, "
-        return f"{how}header on line {self.header_line}"
+        return how + (f"header on line {self.header_line}" if self.has_header else "no header")
+
+    def without_header(self) -> "FileTable":
+        """Its first row is data. Only a title may stand above that."""
+        top = islice(_rows(self.file, self.delimiter), ROWS_SEARCHED)
+        rows = [(line, cells) for line, cells in top if not isinstance(cells, Fault)]
+        first = next(line for line, cells in rows if len(cells) > 1 or line == self.header_line)
+        names = [f"column {at + 1}" for at in range(len(self.header))]
+        return replace(self, header_line=first - 1, header=names, has_header=False)
+
+    def widened(self) -> "FileTable":
+        """For a sheet, whose cells to the right of the header have no name but should not be lost."""
+        top = (
+            cells for line, cells in islice(_rows(self.file, ","), ROWS_WIDENING) if line > self.header_line
+        )
+        width = max((at + 1 for cells in top for at, cell in enumerate(cells) if cell), default=0)
+        return replace(self, header=self.header + [""] * (width - len(self.header)))
+
+    def column(self, places: Sequence[int], most_rows: int | None) -> Iterator[tuple[int, str]]:
+        """The cells at these places, each with its line."""
+        for line, cells in islice(self.rows_as_written(), most_rows):
+            if not isinstance(cells, Fault):
+                for at in places:
+                    yield line, cells[at]
 
     def rows(self) -> Rows:
         """Each as long as the header, and without the apostrophes that our own downloads add."""

@@ -1,5 +1,6 @@
 """A file's lines, as text."""
 
+import codecs
 import io
 import re
 from collections.abc import Iterator
@@ -13,14 +14,28 @@ from transfer.reading.files import File
 LONGEST_LINE = 10_000_000
 SAMPLE_BYTES = 2**24
 NOT_TEXT = "it is not text, as it holds NUL or other control characters"
-# No other encoding of one byte a letter: offered those, chardet misreads many Western files.
+# What Windows and Excel write. Offered every encoding, chardet misreads many small Western files.
 ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+ENCODINGS += ["cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256"]
 ENCODINGS += ["cp932", "gb18030", "cp949"]  # as Excel saves Japanese, Chinese and Korean
 UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 class Fault(str):
     """Stands where a row or a cell should be, and says what is wrong with it."""
+
+
+def encoding_called(name: str) -> str:
+    try:
+        found = codecs.lookup(name).name
+    except (LookupError, ValueError):
+        found = ""
+    # Python also has codecs such as zlib and punycode.
+    if not found.startswith(
+        ("utf-8", "utf-16", "utf-32", "cp", "iso", "mac", "koi", "euc", "gb", "big", "shift")
+    ):
+        raise Refusal(f"“{name}” is not an encoding. Some that are: utf-8, windows-1250, mac-roman, big5.")
+    return "utf-8-sig" if found == "utf-8" else found
 
 
 def is_text(file: File) -> bool:
@@ -52,7 +67,7 @@ def check_decoded(file: File, text: str, starts_on: int = 1) -> None:
         shown = UNDECODED.sub("�", text[max(0, fault.start() - 10) : fault.end() + 10])
         raise Refusal(
             f"{file}, line {line}: “{tidy(shown)}” is not in the encoding of the rest of the file. "
-            "Save the file as UTF-8, which Excel calls “CSV UTF-8”."
+            "Name its encoding (--encoding), or save it as UTF-8, which Excel calls “CSV UTF-8”."
         )
 
 

@@ -36,10 +36,20 @@ def export_items(collection: Collection) -> Iterator[dict[str, Any]]:
 
 COLUMNS = {
     "id": ("item", *ITEM_COLUMNS, "file name", "file"),
-    "title": ("name", "movie title", "film title", "item title", "object title", "headline"),
-    "description": ("summary", "abstract", "overview", "plot", "synopsis", "caption", "scope and content"),
+    "title": (
+        *("name", "movie title", "film title", "item title", "object title", "headline", "book title"),
+        *("article title", "document title", "product title", "product name", "post title", "primary title"),
+    ),
+    "description": (
+        *("summary", "abstract", "overview", "plot", "synopsis", "caption", "scope and content"),
+        *("abstract note", "excerpt", "body", "body html"),
+    ),
     "image_url": ("thumbnail url", "poster url", "photo url", "picture url"),
-    "tags": TAG_LIST_NAMES,
-    "autotags": ("machine tags", "genres", "genre", "categories"),
+    "tags": (
+        *TAG_LIST_NAMES,
+        *("manual tags", "author keywords", "tag names", "hashtags", "product tags", "post tags"),
+        *("bookshelves", "shelves", "topics", "repository topics"),
+    ),
+    "autotags": ("machine tags", "automatic tags", "genres", "genre", "categories"),
 }
 ITEMS = Kind("item", "items", ItemRecord, import_items, export_items, columns=COLUMNS)

@@ -19,6 +19,14 @@ ITEM_COLUMNS = (
     *("object no", "inventory number", "inventory no", "catalogue number", "catalog number"),
     *("reference code", "ref no"),
 )
+# What serves as an item's id in other tools' exports, if no column has one of those names.
+OTHER_IDS = (
+    *("book id", "product id", "post id", "question id", "article id", "document id", "paper id", "work id"),
+    *("video id", "show id", "track id", "release id", "app id", "bookmark id", "issue key", "key"),
+    *("citation key", "bibtex key", "handle", "url handle", "uuid", "guid", "const", "tconst", "imdb id"),
+    *("eid", "pmid", "slug", "sku", "number", "letterboxd uri", "html url", "url", "uri", "href", "link"),
+    *("permalink", "doi", "isbn13", "isbn", "isbn uid"),
+)
 TAG_COLUMNS = ("tag name", "keyword", "term")
 PERSON_COLUMNS = ("user", "user id", "uid", "user name")
 

@@ -1,6 +1,7 @@
 """Uploading files, looking over how they were understood, and starting their import."""
 
 from contextlib import ExitStack
+from itertools import chain, count
 from typing import Any
 
 from django.contrib import admin
@@ -19,12 +20,14 @@ from runs.jobs import IMPORT
 from runs.models import Run
 from transfer.formats.base import ImportOptions, Reading
 from transfer.formats.registry import understand
-from transfer.importing.importer import FILES_NAMED, obstacle_in
+from transfer.importing.importer import FILES_NAMED, unrelated_sheets
+from transfer.reading.json_objects import is_json
 from transfer.uploads import storing
-from transfer.uploads.forms import ImportForm, UploadForm
-from transfer.uploads.preview import Preview, preview
+from transfer.uploads.forms import FileFields, ImportForm, UploadForm
+from transfer.uploads.preview import RECORDS_CHECKED, FilePreview, Preview, preview
 
-ROWS_SEARCHED = 20_000
+GENERAL = ("existing", "collection", "skip_bad_rows", "max_items")
+BUTTONS = {"start", "dry_run"}
 
 
 def upload(request: HttpRequest) -> HttpResponse:
@@ -51,47 +54,87 @@ def look_over(request: HttpRequest) -> HttpResponse:
         return redirect("admin:import_upload")
     with ExitStack() as stack:
         files = storing.files_of(key, stack)
-        name = _chosen(request) or slugify(files[0].plain_name.stem, allow_unicode=True)[:100]
-        as_found = understand(files, ImportOptions(), stack)
-        form = ImportForm(request.POST if request.method == "POST" else None, as_found, {"collection": name})
-        is_valid = form.is_valid()
-        options = form.options()
-        readings = understand(files, options.model_copy(update={"rows_searched": ROWS_SEARCHED}), stack)
-        previews = [preview(reading) for reading in readings[:FILES_NAMED]]
-    obstacle = _obstacle(readings, previews, options)
-    if is_valid and not obstacle and "start" in request.POST:
-        chosen = form.cleaned_data["collection"]
-        collection, _ = Collection.objects.get_or_create(name=chosen.name, defaults={"title": chosen.title})
-        spec = {"upload": key, "options": options.model_dump()}
-        return redirect(queueing.send(queueing.create(collection, IMPORT, spec=spec)))
-    names = [str(found.reading.file) for found in previews]
+        readings = understand(files, ImportOptions(), stack)
+        data = request.POST.dict() if request.method == "POST" else _first_choices(request, key, readings)
+        form = ImportForm(data, readings)
+        try:
+            form.add_columns(understand(files, form.options(), stack))
+            options = form.options()
+            readings = understand(files, options.model_copy(update={"rows_searched": RECORDS_CHECKED}), stack)
+        except Refusal as error:  # over a setting, such as an encoding that the file does not have
+            found = Preview([FilePreview(reading) for reading in readings], str(error))
+        else:
+            found = preview(form.chosen("existing") or Collection(), readings, options)
+    for file in found.files:
+        form.show_what_was_found(file.reading)
+    if form.is_valid() and not found.obstacle and data.keys() & BUTTONS:
+        return redirect(_start(request, key, form))
     return _page(
         request,
         "preview",
         "Check the import",
         form=form,
-        obstacle=obstacle,
-        files=[
-            (found, form.columns.get(n), form.separators.get(n))
-            for found, n in zip(previews, names, strict=True)
-        ],
-        collections=Collection.objects.values_list("name", flat=True),
+        found=found,
+        general=[form[name] for name in GENERAL if name in form.fields],
+        questions=[form[name] for name in _questions(form, found)],
+        files=[(file, *_fields_of(form, file.reading)) for file in found.files[:FILES_NAMED]],
     )
 
 
-def _obstacle(readings: list[Reading], previews: list[Preview], options: ImportOptions) -> str:
-    if unread := obstacle_in(readings):
-        correctable = any(reading.columns and not reading.records for reading in readings)
-        return "Say what the columns hold. A table of items needs an id." if correctable else unread
-    if not options.skip_bad_rows and any(found.bad.count for found in previews):
-        return "Some rows are bad. Correct the columns, or tick “Skip bad rows”, or upload a better file."
-    return next((found.obstacle for found in previews if found.obstacle), "")
-
-
-def _chosen(request: HttpRequest) -> str:
+def _first_choices(request: HttpRequest, key: str, readings: list[Reading]) -> dict[str, Any]:
+    """Those of the upload's last run, if someone comes back from it."""
+    if run := Run.objects.filter(kind=IMPORT, spec__upload=key).order_by("pk").last():
+        return run.spec.get("choices", {}) | {"existing": run.collection_id}
     pk = request.GET.get("collection", "")
-    found = Collection.objects.filter(pk=pk).first() if pk.isdecimal() and len(pk) < 19 else None
-    return found.name if found else ""
+    uploaded = readings[0].file.path.parts[0] if readings else ""
+    stem = slugify(uploaded.partition(".")[0], allow_unicode=True)[:90] or "collection"
+    names = chain([stem], (f"{stem}-{number}" for number in count(2)))
+    unrelated = [reading for reading, _ in unrelated_sheets(readings)]
+    return {
+        "existing": pk if pk.isdecimal() and len(pk) < 19 else "",
+        "collection": next(name for name in names if not Collection.objects.filter(name=name).exists()),
+        **{FileFields(readings.index(reading))["leave"]: "on" for reading in unrelated},
+    }
+
+
+def _start(request: HttpRequest, key: str, form: ImportForm) -> Run:
+    if not (collection := form.cleaned_data["existing"]):
+        new = form.cleaned_data["new"]
+        collection, _ = Collection.objects.get_or_create(name=new.name, defaults={"title": new.title})
+    spec = {
+        "upload": key,
+        "options": form.options().model_dump() | {"dry_run": "dry_run" in form.data},
+        "choices": {name: form.data[name] for name in form.fields if form.data.get(name)},
+        "by": request.user.get_username(),
+    }
+    return queueing.send(queueing.create(collection, IMPORT, spec=spec))
+
+
+def _questions(form: ImportForm, found: Preview) -> list[str]:
+    """The settings that only some uploads have a use for."""
+    needed = {
+        "merge_repeated_ids": found.has_clashes or not found.is_whole,
+        "accept_suggestions": any(file.reading.asks_for == "accept_suggestions" for file in found.files),
+        "dates": any("(--dates)" in row["reason"] for file in found.files for row in file.bad_rows),
+    }
+    return [name for name, is_needed in needed.items() if is_needed or form.chosen(name)]
+
+
+def _fields_of(form: ImportForm, reading: Reading) -> tuple[Any, list[Any], list[Any]]:
+    """Whether to leave it out, its other settings, and its columns with their examples."""
+    if not (names := form.by_file.get(str(reading.file))):
+        return None, [], []
+    useful = {
+        "questions": reading.asks_for == "questions" or (reading.columns and not reading.records),
+        "separator": reading.columns and reading.asks_for != "questions",
+        "header": reading.columns and not is_json(reading.file),
+        "encoding": not reading.file.sheet,
+    }
+    settings = [
+        form[names[name]] for name, is_useful in useful.items() if is_useful or form.chosen(names[name])
+    ]
+    columns = [(form[name], reading.examples.get(column, [])) for column, name in names.columns.items()]
+    return form[names["leave"]], settings, columns
 
 
 def _page(request: HttpRequest, template: str, title: str, **context: Any) -> HttpResponse:

@@ -114,11 +114,11 @@ def test_yfcc(tmp_path, width, id_at, tags_at, most, quote, end):
 @pytest.mark.parametrize(
     ("name", "text"),
     [
-        ("e.csv", 'SourceFile,Keywords,Subject\na.jpg,no,"x, 1.50"\nb.jpg,2024,\n'),
-        ("e.csv", 'SourceFile,IPTC:Keywords,XMP-dc:Subject\na.jpg,no,"x, 1.50"\nb.jpg,2024,\n'),
+        ("e.csv", 'SourceFile,Keywords,Subject\na.jpg,x,"x, 1.50"\nb.jpg,2024,\n'),
+        ("e.csv", 'SourceFile,IPTC:Keywords,XMP-dc:Subject\na.jpg,x,"x, 1.50"\nb.jpg,2024,\n'),
         (
             "e.json",
-            '[{\n"SourceFile": "a.jpg", "Keywords": "no", "XMP:Subject": ["x", 1.50]},\n'
+            '[{\n"SourceFile": "a.jpg", "Keywords": "x", "XMP:Subject": ["x", 1.50]},\n'
             '{"SourceFile": "b.jpg", "IPTC": {"Keywords": 2024}}]',
         ),
     ],

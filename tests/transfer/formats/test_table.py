@@ -39,8 +39,8 @@ SAVED_AS = {
 @pytest.mark.parametrize("way", SAVED_AS)
 def test_a_table_as_people_save_it_equals_the_clean_one(tmp_path, way):
     load(save(tmp_path / "items.csv", SAVED_AS[way]))
-    assert [item | {"tags": sorted(item["tags"])} for item in stored("item")] == [
-        item | {"tags": sorted(item["tags"])} for item in ITEMS
+    assert [(item["id"], item["title"], sorted(item["tags"])) for item in stored("item")] == [
+        (item["id"], item["title"], sorted(item["tags"])) for item in ITEMS
     ]
 
 

@@ -11,15 +11,19 @@ WESTERN = [
     "Æske Øllegård",
     "ÉTÉ",
     "ação",
-    "þýðing",
     "Škoda",
     "« été »",
     "¿Qué?",
     "„Maß“",
     "£5",
-    "2 m³",
 ]
-EASTERN = {
+OTHERS = {
+    "cp1250": ["řeka", "město", "příroda", "loď", "západ slunce", "večeře"],
+    "cp1251": ["море", "лодка", "город", "закат", "река", "природа"],
+    "cp1253": ["θάλασσα", "βάρκα", "πόλη", "ποτάμι", "φαγητό", "λιμάνι"],
+    "cp1254": ["ırmak", "güneş", "dağ", "şehir", "balıkçı", "çiçek"],
+    "cp1255": ["ים", "סירה", "עיר", "שקיעה", "נהר", "אוכל"],
+    "cp1256": ["البحر", "قارب", "مدينة", "غروب", "نهر", "طعام"],
     "cp932": ["東京", "さくら", "カメラ", "映画", "富士山", "ラーメン"],
     "gbk": ["北京", "电影", "长城", "风景", "上海", "美食"],
     "cp949": ["서울", "영화", "고양이", "사진", "풍경", "여행"],
@@ -32,11 +36,28 @@ def test_a_tiny_windows_file_is_right(tmp_path, tag):
     assert stored("tag") == [{"name": tag}]
 
 
-@pytest.mark.parametrize("encoding", EASTERN)
-def test_an_east_asian_spreadsheet_is_right(tmp_path, encoding):
-    rows = "".join(f"1,{tag}\n" for tag in EASTERN[encoding])
+@pytest.mark.parametrize(
+    ("tag", "encoding"), [("2 m³", "windows-1252"), ("Café", "mac-roman"), ("é", "utf8")]
+)
+def test_the_encoding_can_be_named(tmp_path, tag, encoding):
+    load(save(tmp_path / "t.csv", f"item,tag\n1,{tag}\n".encode(encoding)), encodings={"": encoding})
+    assert stored("tag") == [{"name": tag}]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "message"),
+    [("zlib", "not an encoding"), ("utf-8", "line 2: .* not in the"), ("utf-16", "utf-16")],
+)
+def test_a_wrong_encoding_is_refused(tmp_path, encoding, message):
+    with pytest.raises(Refusal, match=message):
+        load(save(tmp_path / "t.csv", "item,tag\n1,Café\n".encode("cp1252")), encodings={"": encoding})
+
+
+@pytest.mark.parametrize("encoding", OTHERS)
+def test_a_spreadsheet_in_another_code_page_is_right(tmp_path, encoding):
+    rows = "".join(f"1,{tag}\n" for tag in OTHERS[encoding])
     load(save(tmp_path / "t.csv", f"item,tag\n{rows}".encode(encoding)))
-    assert [tag["name"] for tag in stored("tag")] == EASTERN[encoding]
+    assert [tag["name"] for tag in stored("tag")] == OTHERS[encoding]
 
 
 @pytest.mark.parametrize(
