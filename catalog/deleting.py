@@ -31,12 +31,12 @@ def clear_deleted() -> None:
         # In this order, nothing is updated or protected on behalf of rows that are about to go.
         for rows in Change.objects.filter(batch__collection=collection), collection.items.all(), row:
             for model, pks in _portions(rows):
-                if time.monotonic() > deadline:
-                    return
                 turns.wait()
                 with transaction.atomic():
                     list(row.select_for_update(no_key=True))  # a request and the scheduler may both be here
                     among(model._base_manager.only("pk"), "pk", pks).delete()
+                if time.monotonic() > deadline:
+                    return
 
 
 def _portions(rows: models.QuerySet[Any]) -> Iterator[tuple[Any, list[int]]]:

@@ -8,7 +8,7 @@ from django.db.models import BigIntegerField, QuerySet
 from django.db.models.functions import Coalesce
 
 from catalog.models import Collection, Tag
-from catalog.names import key_of
+from catalog.names import key_of, turkish_key
 from core.errors import Missing
 from recommender.learning.relevance.base import Prediction
 from recommender.learning.relevance.evidence import UNKNOWN
@@ -61,7 +61,10 @@ def usable_tag(collection: Collection, name: str) -> Tag:
 def _tag_keys(collection: Collection, names: Sequence[str]) -> np.ndarray:
     usable = collection.tags.in_use() | collection.tags.filter(merged_into__blocked=False)
     current = usable.values_list("key", Coalesce("merged_into", "pk", output_field=BigIntegerField()))
-    return _keys(current, "key", [key_of(name) for name in names])
+    found = _keys(current, "key", [key_of(name) for name in names])
+    unknown = np.flatnonzero(found == UNKNOWN)
+    found[unknown] = _keys(current, "key", [turkish_key(names[at]) for at in unknown])
+    return found
 
 
 def _keys(named: QuerySet, field: str, names: Sequence[str]) -> np.ndarray:

@@ -120,7 +120,7 @@ def _environ(scope: Message, body: IO[bytes]) -> Message:
         "REQUEST_METHOD": scope["method"],
         "SCRIPT_NAME": "",
         "PATH_INFO": unquote_to_bytes(path).decode("latin-1"),
-        "RAW_URI": scope["raw_path"].decode("latin-1"),  # in which `%2F` is not yet a slash
+        "RAW_URI": path.decode("latin-1"),  # in which `%2F` is not yet a slash
         "QUERY_STRING": scope["query_string"].decode("latin-1"),
         "SERVER_PROTOCOL": f"HTTP/{scope['http_version']}",
         "SERVER_NAME": scope["server"][0],
