@@ -17,9 +17,11 @@ from core.admin_pages import admin_page
 from core.errors import Refusal
 from recommender.learning.registry import MODELS, RELEVANCE_MODELS, SUGGESTERS
 from recommender.models import ModelSettings, ModelVersion
-from recommender.training import checked_params, params_type_of, training_run
+from recommender.training import checked_params, chosen_params, params_type_of, training_run
 from recommender.versions.files import Unreadable
 from recommender.versions.publishing import restore
+from runs.admin import run_to_repeat
+from runs.jobs import TRAIN
 from runs.queueing import send
 
 MODEL_CHOICES = [
@@ -30,7 +32,7 @@ MODEL_CHOICES = [
 
 @admin.register(ModelVersion)
 class ModelVersionAdmin(admin.ModelAdmin):
-    list_display = ["__str__", "collection", "created", "file_size", "serving"]
+    list_display = ["__str__", "collection", "created", "file_size"]
     list_select_related = ["collection"]
     list_filter = ["collection", "model", "is_live"]
     fields = readonly_fields = (
@@ -47,6 +49,12 @@ class ModelVersionAdmin(admin.ModelAdmin):
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
 
+    def has_change_permission(self, request: HttpRequest, obj: ModelVersion | None = None) -> bool:
+        return obj is None and super().has_change_permission(request)  # a version has nothing to save
+
+    def get_list_display(self, request: HttpRequest) -> list[Any]:
+        return [*self.list_display, "serving" if rights_of(request).has(Right.RESTORE) else "is_live"]
+
     def has_delete_permission(self, request: HttpRequest, obj: ModelVersion | None = None) -> bool:
         return super().has_delete_permission(request, obj) and not (obj and obj.is_live)
 
@@ -59,7 +67,7 @@ class ModelVersionAdmin(admin.ModelAdmin):
 
     def serving(self, version: ModelVersion) -> str:
         if version.is_live:
-            return "Live"
+            return "Live, and no schedule replaces it" if version.is_held else "Live"
         address = reverse("admin:restore_version", args=[version.pk])
         return format_html(
             '<button class="button" formaction="{}">Restore v{}</button>', address, version.number
@@ -70,7 +78,8 @@ class ModelVersionAdmin(admin.ModelAdmin):
         version = get_object_or_404(ModelVersion, pk=pk)
         try:
             restore(version)
-            messages.success(request, f"{version} is live again.")
+            held = " Scheduled retraining leaves it alone until you train this model by hand."
+            messages.success(request, f"{version} is live again.{held if version.is_held else ''}")
         except Unreadable as error:
             messages.error(request, str(error))
         return redirect("admin:recommender_modelversion_changelist")
@@ -95,9 +104,20 @@ class ModelSettingsInline(admin.StackedInline):
     form = ModelSettingsForm
     can_delete = False
 
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return rights_of(request).has(Right.CONFIGURE)
+
+    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return self.has_change_permission(request)
+
+    def get_formset(self, request: HttpRequest, obj: Any = None, **kwargs: Any) -> Any:
+        if obj:  # or two open forms would each add the row, and the second could never be saved
+            ModelSettings.objects.get_or_create(collection=obj)
+        return super().get_formset(request, obj, **kwargs)
+
 
 class ParamsForm(forms.Form):
-    """An empty field keeps the model's default. The model's own types do the checking."""
+    """An empty field means the model's default. The model's own types do the checking."""
 
     prefix = "params"
 
@@ -110,9 +130,12 @@ class ParamsForm(forms.Form):
             )
 
     def clean(self) -> dict[str, Any]:
+        unsent = {
+            name: value for name, value in self.initial.items() if self.add_prefix(name) not in self.data
+        }
         try:
             return checked_params(
-                self.model, {name: text for name, text in self.cleaned_data.items() if text}
+                self.model, unsent | {name: text for name, text in self.cleaned_data.items() if text}
             )
         except Refusal as error:
             raise forms.ValidationError(str(error)) from error
@@ -134,12 +157,30 @@ class TrainForm(forms.Form):
 
 def train_view(runs: admin.ModelAdmin, request: HttpRequest) -> HttpResponse:
     rights_of(request).require(Right.TRAIN)
-    posted = request.POST or None
-    model = (posted or request.GET).get("model", "")
-    model = model if model in MODELS else next(iter(MODELS))
-    form, params = TrainForm(posted, initial=request.GET.dict()), ParamsForm(model, posted)
-    if form.is_valid() and params.is_valid():
-        return redirect(send(training_run(form.cleaned_data["collection"], model, params.cleaned_data)))
-    return admin_page(
-        runs, request, "admin/recommender/train.html", "Train a model", form=form, params=params
+    again = run_to_repeat(request, TRAIN)
+    asked = {"collection": again.collection_id, "model": again.model} if again else {}
+    asked |= (request.POST or request.GET).dict()
+    collection, model = _shown_choice(asked)
+    if again and (again.collection, again.model) != (collection, model):
+        again = None
+    kept = again.spec["params"] if again else chosen_params(collection, model) if collection else {}
+    params_for = f"{collection and collection.pk} {model}"
+    # Train may be pressed before the fields have followed the choice of collection and model.
+    typed = request.POST if request.POST.get("params_for", params_for) == params_for else None
+    form, params = (
+        TrainForm(request.POST or None, initial=asked),
+        ParamsForm(model, typed or None, initial=kept),
     )
+    if collection and form.is_valid() and not params.errors:
+        chosen = params.cleaned_data if typed else kept
+        return redirect(send(training_run(collection, model, chosen)))
+    context = {"form": form, "params": params, "params_for": params_for, "again": bool(again)}
+    return admin_page(runs, request, "admin/recommender/train.html", "Train a model", **context)
+
+
+def _shown_choice(asked: dict[str, Any]) -> tuple[Collection | None, str]:
+    """Where there is no valid choice, the form shows the first."""
+    form = TrainForm(asked)
+    form.is_valid()
+    valid = form.cleaned_data
+    return valid.get("collection") or Collection.objects.first(), valid.get("model", next(iter(MODELS)))

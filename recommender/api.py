@@ -19,6 +19,9 @@ class NewRun(BaseModel):
 
     model: str = Field(description=f"One of {', '.join(MODELS)}.")
     params: dict[str, Any] = Field({}, description="`models/` lists each model's parameters.")
+    keep_params: bool = Field(
+        False, description="Start from the live version's parameters, not the defaults."
+    )
 
 
 class ModelInfo(BaseModel):
@@ -59,4 +62,5 @@ class Runs(RunView):
     def post(self, request: Request) -> Response:
         """Trains a model on a worker. If the same run is already under way, this returns that one."""
         asked = self.body(NewRun)
-        return run_response(send(training_run(self.collection, asked.model, asked.params)), 202)
+        run = training_run(self.collection, asked.model, asked.params, keep_params=asked.keep_params)
+        return run_response(send(run), 202)

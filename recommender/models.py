@@ -14,8 +14,13 @@ class ModelVersion(models.Model):
     model = models.CharField(max_length=30)
     number = models.PositiveIntegerField()
     is_live = models.BooleanField("live", default=False)
+    # It was restored over a newer one, so no automatic retraining replaces it.
+    is_held = models.BooleanField(default=False, editable=False)
     run = models.OneToOneField(Run, models.SET_NULL, related_name="version", null=True)
     params = models.JSONField(default=dict, decoder=Decoder)
+    chosen_params = models.JSONField(
+        default=dict, decoder=Decoder
+    )  # those that were not left to their defaults
     facts = models.JSONField(default=dict, decoder=Decoder)
     data_fingerprint = models.CharField(max_length=64)
     file = models.CharField(max_length=200)
@@ -34,6 +39,20 @@ class ModelVersion(models.Model):
 
     def __str__(self) -> str:
         return f"{self.model} v{self.number}"
+
+
+class VersionCount(models.Model):
+    """The last number given to a version of a model, which may since have been deleted."""
+
+    collection = models.ForeignKey(Collection, models.CASCADE, "+", db_index=False)
+    model = models.CharField(max_length=30)
+    last = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["collection", "model"], name="one_count_a_model")]
+
+    def __str__(self) -> str:
+        return f"{self.model} has reached v{self.last}"
 
 
 class ModelSettings(models.Model):

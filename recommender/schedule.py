@@ -25,7 +25,9 @@ def retrain_due() -> None:
             # Of several schedulers, one gets to do it.
             if ModelSettings.objects.filter(pk=chosen.pk, retrained=chosen.retrained).update(retrained=now):
                 for version in chosen.collection.versions.filter(is_live=True):
-                    send(training_run(chosen.collection, version.model, version.params, only_if_changed=True))
+                    send(
+                        training_run(chosen.collection, version.model, keep_params=True, only_if_changed=True)
+                    )
 
 
 def delete_stray_files() -> None:

@@ -10,7 +10,7 @@ from core.errors import Refusal, describe
 from recommender.families import Snapshot, entry_of, family_of
 from recommender.learning.model import Params, Search
 from recommender.models import ModelVersion
-from recommender.versions.publishing import publish
+from recommender.versions.publishing import Held, check_not_held, publish
 from runs import queueing
 from runs.jobs import TRAIN
 from runs.models import Run
@@ -62,14 +62,24 @@ def params_by_model(models: Sequence[str], given: Mapping[str, Any]) -> dict[str
     }
 
 
+def chosen_params(collection: Collection, model: str) -> dict[str, Any]:
+    """Those that were set or tuned for the live version. The others follow the model's defaults."""
+    live = collection.versions.filter(model=model, is_live=True)
+    chosen, known = live.values_list("chosen_params", flat=True).first(), params_type_of(model).model_fields
+    return {name: value for name, value in (chosen or {}).items() if name in known and value is not None}
+
+
 def training_run(
     collection: Collection,
     model: str,
     params: Mapping[str, Any] | None = None,
     *,
+    keep_params: bool = False,
     only_if_changed: bool = False,
 ) -> Run:
-    spec = {"params": checked_params(model, params or {}), "only_if_changed": only_if_changed}
+    """`only_if_changed` is for runs that nobody asked for, which also leave a restored version alone."""
+    kept = chosen_params(collection, model) if keep_params else {}
+    spec = {"params": checked_params(model, {**kept, **(params or {})}), "only_if_changed": only_if_changed}
     return queueing.create(collection, TRAIN, model, spec, entry_of(model).queue)
 
 
@@ -77,16 +87,30 @@ def train(run: Run, progress: RunProgress) -> dict[str, Any]:
     # A worker that died just after publishing has left nothing more to do.
     if published := ModelVersion.objects.filter(run=run).first():
         return {"version": published.number}
+    try:
+        return _train(run, progress)
+    except Held as held:
+        progress.log(f"Skipped: {held}")
+        return {"skipped": True, "held": True}
+
+
+def _train(run: Run, progress: RunProgress) -> dict[str, Any]:
+    is_automatic = run.spec["only_if_changed"]
+    if is_automatic:
+        check_not_held(run.collection, run.model)
     progress.step(0, "Reading the collection")
     family, params = family_of(run.model), full_params(run.model, run.spec["params"])
     snapshot: Snapshot = family.snapshot(run.collection, {run.model: params})
     fingerprint = snapshot.fingerprint()
     live = run.collection.versions.filter(model=run.model, is_live=True)
-    if run.spec["only_if_changed"] and live.filter(data_fingerprint=fingerprint).exists():
+    if is_automatic and live.filter(data_fingerprint=fingerprint).exists():
         progress.log("Skipped: the data has not changed.")
         return {"skipped": True}
     progress.fact("data", snapshot.summary())
     progress.log("Read " + ", ".join(f"{count:,} {name}" for name, count in snapshot.summary().items()) + ".")
+    for name, value in chosen_params(run.collection, run.model).items():
+        if name not in run.spec["params"]:
+            progress.log(f"The live version has {name}={value}. This run does not set {name}.")
     progress.step(0.05, f"Training {run.model}")
     trained = snapshot.train(entry_of(run.model).model_class(), params, progress.part(0.05, 0.97))
     progress.step(0.97, "Storing the model")
@@ -95,10 +119,11 @@ def train(run: Run, progress: RunProgress) -> dict[str, Any]:
         model=run.model,
         run=run,
         params=params.model_dump(mode="json"),
+        chosen_params=run.spec["params"],
         facts=progress.facts,
         data_fingerprint=fingerprint,
     )
-    publish(trained, version, progress)
+    publish(trained, version, progress, is_automatic=is_automatic)
     progress.log(f"{version} is live.")
     family.went_live(run.collection, trained, progress)
     return {"version": version.number}

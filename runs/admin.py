@@ -63,6 +63,12 @@ class RunAdmin(admin.ModelAdmin):
         )
 
 
+def run_to_repeat(request: HttpRequest, kind: str) -> Run | None:
+    """The one whose “Try again” led here."""
+    pk = request.GET.get("again", "")
+    return get_object_or_404(Run, pk=pk if pk.isdecimal() else 0, kind=kind) if pk else None
+
+
 def _curve(run: Run, name: str, points: list[list[float]]) -> Chart:
     xs, ys = zip(*points, strict=True)
     return Chart(name.capitalize(), run.job.curves_by, name, [Series(name, xs, ys)])

@@ -20,7 +20,8 @@ from recommender.experiments.reports import report_run
 from recommender.experiments.tuning import tuning_run
 from recommender.learning.registry import MODELS, RELEVANCE_MODELS, SUGGESTERS
 from recommender.training import parse_settings, searches, training_run
-from runs.jobs import TUNE
+from runs.admin import run_to_repeat
+from runs.jobs import EVALUATE, TUNE
 from runs.models import Run, State
 from runs.queueing import send
 
@@ -36,6 +37,7 @@ class OptionsForm(forms.Form):
     """An empty field keeps its default. The options' own types do the checking."""
 
     options_type: type[ExperimentOptions]
+    kind: str  # of run
     title: str
     button: str
 
@@ -69,10 +71,26 @@ def _field_for(field: FieldInfo) -> forms.Field:
     return forms.CharField(required=False, help_text=str(field.description), widget=widget)
 
 
+def _as_typed(run: Run) -> dict[str, Any]:
+    """The form as it would be filled in to ask for this run."""
+    options, models = run.spec["options"], run.spec.get("models")
+    parameters = [
+        f"{model}.{name}={value}" if models else f"{name}={value}"
+        for model, params in run.spec["params"].items()
+        for name, value in params.items()
+        if value is not None and (name, value) != ("seed", options["seed"])
+    ]
+    fields = {**options, "parameters": parameters}
+    typed = {name: "\n".join(value) if isinstance(value, list) else value for name, value in fields.items()}
+    return {**typed, "collection": run.collection_id, "model": run.model, "models": models}
+
+
 def start_view(request: HttpRequest, form_type: type[OptionsForm]) -> HttpResponse:
     runs = admin.site.get_model_admin(Run)
     rights_of(request).require(Right.TRAIN)
     initial = {**request.GET.dict(), "models": request.GET.getlist("models")}
+    if earlier := run_to_repeat(request, form_type.kind):
+        initial = _as_typed(earlier)
     form = form_type(request.POST or None, initial=initial)
     if form.is_valid():
         try:
@@ -85,7 +103,8 @@ def start_view(request: HttpRequest, form_type: type[OptionsForm]) -> HttpRespon
 
 
 class ReportForm(OptionsForm):
-    options_type, title, button = ReportOptions, "Compare models in a report", "Make the report"
+    options_type, kind = ReportOptions, EVALUATE
+    title, button = "Compare models in a report", "Make the report"
 
     models = forms.MultipleChoiceField(
         choices=[
@@ -108,7 +127,8 @@ def _tunable() -> list[tuple[str, str]]:
 
 
 class TuningForm(OptionsForm):
-    options_type, title, button = TuningOptions, "Tune a model", "Tune"
+    options_type, kind = TuningOptions, TUNE
+    title, button = "Tune a model", "Tune"
 
     model = forms.ChoiceField(choices=_tunable, help_text="With the parameters that are searched.")
     parameters = Lines(required=False, help_text="KEY=VALUE, one a line. These stay as they are.")

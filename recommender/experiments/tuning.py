@@ -1,4 +1,4 @@
-"""A tuning: rounds of trials, each fold of which is a part. The first trial is the defaults."""
+"""A tuning: rounds of trials, each fold of which is a part. The first trial searches nothing."""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
@@ -37,6 +37,12 @@ def tuned_params(collection: Collection, model: str) -> dict[str, Any]:
     """The best of the model's latest tuning; none if it has had none."""
     tunings = collection.runs.filter(kind=TUNE, model=model, state=State.DONE)
     return tunings.values_list("result__params", flat=True).first() or {}
+
+
+def starting_point(tuning: Run) -> str:
+    """What its first trial is called: a fixed parameter may make that something else than the defaults."""
+    fixed = full_params(tuning.model, tuning.spec["params"][tuning.model])
+    return "defaults" if fixed == full_params(tuning.model, {"seed": fixed.seed}) else "given parameters"
 
 
 @dataclass(frozen=True)
@@ -78,7 +84,7 @@ def tune(run: Run, progress: RunProgress) -> dict[str, Any] | list[Child]:
         Child(
             "tune-fold",
             run.model,
-            # The defaults are scored however little time there is, so that there is always a result.
+            # The first is scored however little time there is, so that there is always a result.
             {
                 **shared,
                 "trial": n,
@@ -112,20 +118,21 @@ def _finished(parts: list[tuple[dict[str, Any], dict[str, Any]]]) -> list[Trial]
 
 def _result(run: Run, trials: list[Trial], goal: str, sign: int) -> dict[str, Any]:
     ranked = sorted(trials, key=lambda trial: -sign * trial.score)
-    best, defaults = ranked[0], trials[0]
+    best, first = ranked[0], trials[0]
     tried = f"{len(trials)} trial{'s' * (len(trials) > 1)}"
     summary = (
-        f"In {tried}, nothing beat the defaults of {run.model}, whose {goal} is {best.score:.4f}."
-        if best is defaults
+        f"In {tried}, nothing beat the {starting_point(run)} of {run.model}, "
+        f"whose {goal} is {best.score:.4f}."
+        if best is first
         else f"The best of {tried} takes the {goal} of {run.model} "
-        f"from {defaults.score:.4f} to {best.score:.4f}."
+        f"from {first.score:.4f} to {best.score:.4f}."
     )
     return {
         "summary": summary,
         "goal": goal,
         "params": best.params,
         "score": best.score,
-        "default_score": defaults.score,
+        "default_score": first.score,
         "trials": [asdict(trial) for trial in ranked],
         "record": run.facts["record"],
     }

@@ -17,6 +17,11 @@ class Command(commands.Command):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("collection")
         parser.add_argument("models", nargs="+", metavar="model", help=", ".join(MODELS))
+        parser.add_argument(
+            "--keep-params",
+            action="store_true",
+            help="start from the live version's parameters, not the defaults",
+        )
         add_run_options(parser)
 
     def handle(
@@ -24,7 +29,7 @@ class Command(commands.Command):
     ) -> None:
         found = Collection.objects.named(collection)
         for model, its_params in params_by_model(models, parse_settings(params)).items():
-            run = training_run(found, model, its_params)
+            run = training_run(found, model, its_params, keep_params=options["keep_params"])
             if queue:
                 self.stdout.write(f"{model}: run {send(run).pk} is queued. {run.status}".strip())
             else:

@@ -51,9 +51,9 @@ class Command(commands.Command):
 
     def train(self, collection: Collection, genome: dict[str, Any]) -> None:
         try:
-            run_here(training_run(collection, "linear", only_if_changed=True))
+            run_here(training_run(collection, "linear", keep_params=True, only_if_changed=True))
         except Refusal as error:
             return self.say(f"Nothing was trained. {error}")
-        send(training_run(collection, "blend", only_if_changed=True))
+        send(training_run(collection, "blend", keep_params=True, only_if_changed=True))
         if Answer.objects.filter(rater__collection=collection).exists():
-            send(training_run(collection, "genome", genome, only_if_changed=True))
+            send(training_run(collection, "genome", genome, keep_params=True, only_if_changed=True))
