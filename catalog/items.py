@@ -13,7 +13,8 @@ from catalog.counts import count_items
 from catalog.fields import LONGEST_TEXT, ItemId, Record, TagName, Text, Title, integer_as_text
 from catalog.lookups import autotag_pks, item_pks, tag_pks
 from catalog.models import Batch, Collection, How, ItemAutotag
-from catalog.names import search_form
+from catalog.text_index import items_changed
+from catalog.words import text_key
 from core.bulk import Counts, Row, upsert_keys
 
 MOST_TAGS = 10_000
@@ -98,6 +99,12 @@ def write_items(batch: Batch, records: Sequence[ItemRecord]) -> tuple[Counts, in
     )
     count_items(collection, len(written.added))
     items = written.pks | item_pks(collection, (id_ for id_ in written.added if id_ not in written.pks))
+    new = {*written.added, *written.changed}
+    if said := [
+        row for row in rows if row["external_id"] in new and ("title" in row or "description" in row)
+    ]:
+        pks = list({items[row["external_id"]] for row in said})
+        items_changed(collection.pk, pks, (row.get("title_key", "") for row in said))
     tags = tag_pks(collection, (name for record in records for name in record.tags))
     autotags = autotag_pks(collection, (name for record in records for name in record.autotags))
     all_new = len(written.added) == written.total
@@ -135,5 +142,7 @@ def _row(collection: Collection, record: ItemRecord) -> Row:
         if (value := getattr(record, name)) is not None:
             row[name] = value
     if record.title is not None:
-        row["title_key"] = search_form(record.title)
+        row["title_key"] = text_key(record.title)
+    if record.description is not None:
+        row["description_key"] = text_key(record.description)
     return row

@@ -12,7 +12,8 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
-from catalog.names import LONGEST_NAME, key_of, search_form, tidy, turkish_key, turkish_keys
+from catalog.names import LONGEST_NAME, key_of, tidy, turkish_key, turkish_keys
+from catalog.words import text_key
 from core.errors import Missing
 from core.json_fields import Decoder
 
@@ -115,8 +116,9 @@ class Item(models.Model):
     collection = models.ForeignKey(Collection, models.CASCADE, "items", db_index=False)
     external_id = models.CharField("id", max_length=500)
     title = models.TextField(blank=True, default="")
-    title_key = models.TextField(default="", editable=False)  # `search_form(title)`
+    title_key = models.TextField(default="", editable=False)  # `text_key(title)`
     description = models.TextField(blank=True, default="")
+    description_key = models.TextField(default="", editable=False)
     image_url = models.URLField(max_length=2000, blank=True, default="")
     extra = models.JSONField(
         default=dict, decoder=Decoder, blank=True, help_text="Other fields, such as a film's director."
@@ -131,7 +133,6 @@ class Item(models.Model):
         constraints = [models.UniqueConstraint(fields=["collection", "external_id"], name="one_item_an_id")]
         indexes = [
             models.Index(fields=["collection", "-popularity", "id"], name="popular_items"),
-            models.Index(fields=["collection"], condition=Q(title_key__gt=""), name="titled_items"),
             models.Index(
                 fields=["collection", "-popularity", "id"],
                 condition=Q(is_untagged=True),
@@ -143,11 +144,24 @@ class Item(models.Model):
         return self.title or f"Item {self.external_id}"
 
     def save(self, *args: Any, **kwargs: Any) -> None:
-        self.title_key = search_form(self.title)
+        self.title_key, self.description_key = text_key(self.title), text_key(self.description)
         super().save(*args, **kwargs)
 
     def get_absolute_url(self) -> str:
         return reverse("item", args=[self.collection.name, self.pk])
+
+
+class TitleWord(models.Model):
+    """A word that a title of the collection has or once had. With these, search finds parts of words."""
+
+    collection = models.ForeignKey(Collection, models.CASCADE, "title_words", db_constraint=False)
+    word = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["word", "collection"], name="one_title_word")]
+
+    def __str__(self) -> str:
+        return self.word
 
 
 class Term(models.Model):

@@ -43,7 +43,7 @@ class Search(Paging):
 
 
 class ItemSearch(Paging):
-    q: str = Field("", description="An id, or words of the title.")
+    q: str = Field("", description="An id, or words of the title, description or tags.")
     tag: str = Field("", description="Only items with this tag.")
 
 

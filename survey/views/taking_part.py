@@ -9,7 +9,7 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 from pydantic import BaseModel, Field
 
 from catalog.models import digest_of
-from catalog.search import LONGEST_QUERY, search_items
+from catalog.search import LONGEST_QUERY, search_titles
 from core.downloads import csv_download
 from core.errors import NotReady, Refusal
 from core.limits import Limit, client_address
@@ -96,7 +96,7 @@ def pick(request: HttpRequest, sitting: Sitting) -> HttpResponse:
     if sitting.finished or not study.is_open or sitting.withdrawal_waits:
         return redirect(sitting.address("rate"))
     text = request.GET.get("q", "")
-    page = requested_page(request, study.shown(search_items(study.collection, text)), ITEMS_A_PAGE)
+    page = requested_page(request, study.shown(search_titles(study.collection, text)), ITEMS_A_PAGE)
     picked = list(sitting.picked.popular_first())
     context = {"study": study, "sitting": sitting, "text": text, "page": page, "picked": picked}
     context |= {

@@ -45,7 +45,7 @@ def test_counts_replace_and_absent_fields_stay(tmp_path, collection, counted):
     load(save(tmp_path / "a.jsonl", '{"id": 1, "title": "Été", "extra": {"a": 1}}'))
     load(save(tmp_path / "b.jsonl", '{"id": 1, "extra": {"b": 2}}'), save(counted, "item,tag,count\n1,A,5\n"))
     item = collection.items.with_id("1")
-    assert (item.title, item.title_key, item.extra) == ("Été", "ete", {"a": 1, "b": 2})
+    assert (item.title, item.title_key, item.extra) == ("Été", " ete ", {"a": 1, "b": 2})
     assert item.user_tags.get(tag__name="a").count == 5
 
 
