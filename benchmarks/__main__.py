@@ -7,12 +7,14 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from benchmarks import api, interfaces
+from benchmarks.search import search
 from benchmarks.tenfold import write_tenfold
 from tests.services import Postgres, Redis
 from tests.site import Site
 
 SAMPLE = Path(__file__).parents[1] / "tagsite" / "sample"
-PARTS = ["sample", "movies", "movies-x10", "long-tail", "math", *api.PARTS, "models"]
+SERVING = {**api.PARTS, "search": search}
+PARTS = ["sample", "movies", "movies-x10", "long-tail", "math", *SERVING, "models"]
 DATABASES = ["sqlite", "postgres"]
 
 
@@ -55,9 +57,9 @@ def main() -> None:
                 from benchmarks import side_by_side
 
                 side_by_side.models(data / "suggest/tate")
-            elif part in api.PARTS:
+            elif part in SERVING:
                 sites = [(database, new_site(database)) for database in options.databases]
-                api.PARTS[part](data, sites, options.quick)
+                SERVING[part](data, sites, options.quick)
             else:
                 source = source_of(part, data, Path(scratch))
                 for database in options.databases:

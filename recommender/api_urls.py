@@ -5,12 +5,15 @@ from recommender.experiments import api as reports
 from recommender.relevance import api as relevance
 from recommender.review import api as review
 from recommender.suggestions import api as suggestions
+from recommender.vectors import api as meaning
 
 in_a_collection = [
     path("suggest/", suggestions.Suggest.as_view(), name="api-suggest"),
     path("suggest/batch/", suggestions.SuggestBatch.as_view(), name="api-suggest-batch"),
     path("items/<path:id>/suggestions/", suggestions.ItemSuggestions.as_view(), name="api-item-suggestions"),
     path("items/<path:id>/feedback/", review.ItemFeedback.as_view(), name="api-item-feedback"),
+    path("search/", meaning.SearchByMeaning.as_view(), name="api-search"),
+    path("items/<path:id>/nearest/", meaning.NearestItems.as_view(), name="api-item-nearest"),
     path("relevance/", relevance.Relevance.as_view(), name="api-relevance"),
     path("items/<path:id>/relevance/", relevance.ItemRelevance.as_view(), name="api-item-relevance"),
     path("items/<path:id>/similar/", relevance.Similar.as_view(), name="api-item-similar"),

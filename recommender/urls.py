@@ -6,9 +6,13 @@ from recommender.relevance import views as relevance
 from recommender.relevance.export import FILES
 from recommender.review import views as review
 from recommender.suggestions import views as suggestions
+from recommender.vectors import views as meaning
 
 in_a_collection = [
     path("models/", views.models, name="models"),
+    path("meaning/", meaning.search, name="by-meaning"),
+    path("items/<int:item>/similar/", meaning.similar, name="similar-items"),
+    path("encode/", meaning.encode, name="encode"),
     path("explore/", relevance.explorer, name="explore"),
     path("items/<int:item>/relevance/", relevance.ranking, name="item-relevance"),
     path("tags/<int:tag>/relevance/", relevance.ranking, name="tag-relevance"),

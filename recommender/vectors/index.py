@@ -19,6 +19,7 @@ from django.db import transaction
 
 from core import storage
 from core.arrays import read_numbers
+from core.errors import NotReady
 from recommender.models import Space
 from recommender.vectors import store
 from runs.ownership import site_mark
@@ -61,7 +62,10 @@ def nearest(space: Space, vector: np.ndarray, count: int) -> dict[int, float]:
     """Cosines by item's primary key, the nearest first."""
     import simsimd
 
-    shards = [shard for name in space.shards.values() if len(shard := _opened(name))]
+    try:
+        shards = [shard for name in space.shards.values() if len(shard := _opened(name))]
+    except FileNotFoundError as error:
+        raise NotReady("The index is missing from storage. `tagsite encode` writes it again.") from error
     if not shards or not vector.any():
         return {}
     query = _in_8_bits(vector[None])

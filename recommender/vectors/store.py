@@ -36,6 +36,8 @@ class Kind(Generic[Content]):
     digest: Callable[[Content], int]
     # Told how many there are to do. What it returns gives a unit vector for each content.
     encoder: Callable[[Space, int, Progress], Callable[[Sequence[Content]], np.ndarray]]
+    # A vector for words that someone searches by. Web processes call it, so it should need no torch.
+    query: Callable[[Space, str], np.ndarray]
 
 
 def kind_named(name: str) -> Kind[Any]:

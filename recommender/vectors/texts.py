@@ -35,7 +35,10 @@ def text_of(title: str | None, description: str | None) -> str:
 def text_space(collection: Collection, progress: Progress) -> Space | None:
     """Gets the collection's encoder ready. Where it cannot be had, says why, and records the lack."""
     name = encoder_named_for(collection)
-    if name == NO_ENCODER or not _described(collection.items.all()).exists():
+    if name == NO_ENCODER:
+        collection.spaces.filter(kind=TEXT).delete()
+        return None
+    if not _described(collection.items.all()).exists():
         return None
     name = name or _suitable(collection)
     progress.step(0, "Getting the text encoder ready")
@@ -121,6 +124,8 @@ def _bulk_encoder(space: Space, count: int, progress: Progress) -> Callable[[Seq
 
 
 def _on_every_core(encoder: TextEncoder, texts: Sequence[str]) -> np.ndarray:
+    if len(texts) == 1:
+        return encoder.encode(texts)
     from joblib import cpu_count
 
     with ThreadPoolExecutor(cpu_count()) as pool:
@@ -133,4 +138,5 @@ TEXTS = store.Kind(
     contents=_texts,
     digest=lambda text: store.digest_of(text.encode(errors="replace")),
     encoder=_bulk_encoder,
+    query=lambda space, text: text_encoder(space.encoder).encode([text])[0],
 )

@@ -27,7 +27,7 @@ def drop_index(apps: Any, schema_editor: Any) -> None:
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("catalog", "0008_deleted_collections"),
+        ("catalog", "0009_published_columns"),
     ]
 
     operations = [

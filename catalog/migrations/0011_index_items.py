@@ -28,6 +28,6 @@ def index_items(apps: Any, schema_editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("catalog", "0009_text_index")]
+    dependencies = [("catalog", "0010_text_index")]
 
     operations = [migrations.RunPython(index_items, migrations.RunPython.noop)]
