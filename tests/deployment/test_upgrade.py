@@ -121,6 +121,15 @@ def test_an_older_version_can_be_restored_and_answers_as_before(site):
         submit(session, f"{site.url}/admin/recommender/modelversion/{live}/restore/")
 
 
+def test_versions_keep_their_chosen_parameters_and_their_count(site):
+    chosen, asked, counted = site.ask(
+        "[list(ModelVersion.objects.values_list('chosen_params', flat=True)),"
+        "list(ModelVersion.objects.values_list('run__spec__params', flat=True)),"
+        "VersionCount.objects.get(model='linear').last]"
+    )
+    assert (chosen, any(chosen), counted) == (asked, True, 2)
+
+
 def test_tokens_are_accepted_and_refused_as_before(site):
     for call in site.recorded["token calls"]:
         statuses = {
