@@ -71,7 +71,7 @@ def _same_words(
     names = {name: key for name, key in keys.items() if key in stored or key not in found}
     matches = turkish_matches(names, stored)
     for name, key in names.items():
-        old = matches.get(key)
+        old = matches.get(key, "")
         # “KIR” is now known to be “kır”, and takes that spelling, which leaves room for “kir”.
         if old in stored and name.count("I") < stored[old].count("I"):
             terms.filter(key=old).update(name=name, key=key)

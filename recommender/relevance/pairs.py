@@ -62,7 +62,7 @@ def _tag_keys(collection: Collection, names: Sequence[str]) -> np.ndarray:
     usable = collection.tags.in_use() | collection.tags.filter(merged_into__blocked=False)
     current = usable.values_list("key", Coalesce("merged_into", "pk", output_field=BigIntegerField()))
     found = _keys(current, "key", [key_of(name) for name in names])
-    unknown = np.flatnonzero(found == UNKNOWN)
+    unknown = np.flatnonzero(found == UNKNOWN).tolist()
     found[unknown] = _keys(current, "key", [turkish_key(names[at]) for at in unknown])
     return found
 

@@ -115,7 +115,7 @@ class Gateway:
 
 def _environ(scope: Message, body: IO[bytes]) -> Message:
     """As PEP 3333 has it."""
-    path = scope["raw_path"] if scope["raw_path"].startswith(b"/") else urlsplit(scope["raw_path"]).path
+    path: Any = scope["raw_path"] if scope["raw_path"].startswith(b"/") else urlsplit(scope["raw_path"]).path
     environ = {
         "REQUEST_METHOD": scope["method"],
         "SCRIPT_NAME": "",

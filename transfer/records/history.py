@@ -129,7 +129,8 @@ def write_origins(collection: Collection, records: list[OriginRecord]) -> Counts
     # A removal writes the origin down, so a use that stands in spite of it has come since.
     additions = Change.objects.filter(action=Action.ADDED).values_list("item", "tag", "batch")
     ended = set(where_in(additions, "item", items.values()))
-    moves, changed = defaultdict(list), 0
+    moves: dict[int, list[int]] = defaultdict(list)
+    changed = 0
     for record in records:
         if batch := batches.get(record.batch):
             pairs = [(items[record.item], tags.get(name)) for name in record.tags]
