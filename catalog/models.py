@@ -1,6 +1,7 @@
 import hashlib
 import secrets
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import timedelta
 from typing import Any
@@ -8,14 +9,18 @@ from typing import Any
 from django.conf import settings
 from django.core.validators import MinValueValidator, RegexValidator
 from django.db import OperationalError, models
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 from django.urls import reverse
 from django.utils import timezone
 
 from catalog.names import LONGEST_NAME, key_of, tidy, turkish_key, turkish_keys
 from catalog.words import text_key
-from core.errors import Missing
+from core.bulk import where_in
+from core.errors import Missing, Refusal
 from core.json_fields import Decoder
+
+LONGEST_URI = 500
+LONGEST_LANGUAGE = 35
 
 
 class CollectionQuerySet(models.QuerySet["Collection"]):
@@ -56,6 +61,9 @@ class Collection(models.Model):
     editors = models.ManyToManyField(settings.AUTH_USER_MODEL, "edited_collections", blank=True)
     # The keys of the items' `extra` that viewers see. Editors see them all.
     published_columns = models.JSONField(default=list, editable=False)
+    # Of its tags' names, once a vocabulary has told.
+    language = models.CharField(max_length=LONGEST_LANGUAGE, default="", editable=False)
+    is_closed = models.BooleanField(default=False, editable=False)  # to tags outside its vocabulary
     item_count = models.PositiveIntegerField("items", default=0, editable=False)
     # Set while an import writes, and left set if it is cut short. Training waits until it is clear.
     import_unfinished = models.BooleanField(default=False, editable=False)
@@ -181,24 +189,67 @@ class Term(models.Model):
         super().save(*args, **kwargs)
 
 
+class Standing(models.TextChoices):
+    """Whether a tag is of the collection's vocabulary."""
+
+    FREE = "", "Not in the vocabulary"
+    TERM = "term", "In the vocabulary"
+    DEPRECATED = "deprecated", "Deprecated"
+    # It came into a closed collection, and is blocked until someone maps it to a term or adds it.
+    OUTSIDE = "outside", "Waiting to be mapped or added"
+
+
 class TagQuerySet(models.QuerySet["Tag"]):
     def in_use(self) -> "TagQuerySet":
         return self.filter(blocked=False, merged_into=None)
 
+    def suggestible(self) -> "TagQuerySet":
+        return self.in_use().filter(never_suggested=False).exclude(standing=Standing.DEPRECATED)
+
     def find(self, name: str) -> "Tag | None":
-        """The tag that goes by this name now or once did, blocked or not."""
+        """The tag that goes by this name now or once did, or alone has it as a label. It may be blocked."""
         tags = self.select_related("merged_into")
         tag = tags.filter(key=key_of(name)).first()
         if tag is None:
             in_other_cases = tags.filter(key__in=turkish_keys(name)).order_by("pk")
             tag = next((one for one in in_other_cases if turkish_key(one.name) == turkish_key(name)), None)
+        if tag is None and len(meant := self.meanings_of(name)) == 1:
+            return meant[0]
         return tag and (tag.merged_into or tag)
+
+    def meanings(self, keys: Iterable[str]) -> dict[str, list[int]]:
+        """The tags that have each key as a label or synonym. More than one means that it is ambiguous.
+
+        Only the strongest claims count: a current term's before a deprecated one's, then one in the
+        language of the names, then a preferred label before a synonym.
+        """
+        rows = Wording.objects.filter(Exists(self.filter(pk=OuterRef("tag")))).values_list(
+            "key", "role", "language", "tag__collection__language", "tag__standing", "tag", "tag__merged_into"
+        )
+        claims = defaultdict(list)
+        for key, role, language, own, standing, tag, target in where_in(rows, "key", filter(None, keys)):
+            weak = (standing == Standing.DEPRECATED, language not in ("", own), role != WordingRole.PREFERRED)
+            claims[key].append((weak, target or tag))
+        return {key: sorted({tag for weak, tag in of if weak == min(of)[0]}) for key, of in claims.items()}
+
+    def meanings_of(self, label: str) -> list["Tag"]:
+        pks = self.meanings([key_of(label)]).get(key_of(label), [])
+        return list(Tag.objects.filter(pk__in=pks).order_by("key"))
 
     def named(self, name: str) -> "Tag":
         tag = self.find(name)
         if tag is None:
+            self.refuse_if_ambiguous(name)
             raise Missing(f"There is no tag called “{name}”.")
         return tag
+
+    def refuse_if_ambiguous(self, label: str) -> None:
+        if len(meant := self.meanings_of(label)) > 1:
+            raise Refusal(f"“{label}” could be {one_of(meant)}. Say which.")
+
+
+def one_of(tags: Iterable["Tag"]) -> str:
+    return " or ".join(f"“{tag}”" for tag in tags)
 
 
 class Tag(Term):
@@ -209,15 +260,80 @@ class Tag(Term):
     # Always a tag that is not itself merged.
     merged_into = models.ForeignKey("self", models.CASCADE, "aliases", null=True, editable=False)
     item_count = models.PositiveIntegerField("items", default=0, editable=False)
+    uri = models.CharField("URI", max_length=LONGEST_URI, default="", editable=False)
+    standing = models.CharField(max_length=10, choices=Standing, default="", editable=False)
+    never_suggested = models.BooleanField(default=False, editable=False)
 
     objects = TagQuerySet.as_manager()
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["collection", "key"], name="one_tag_a_key")]
+        constraints = [
+            models.UniqueConstraint(fields=["collection", "key"], name="one_tag_a_key"),
+            models.UniqueConstraint(
+                fields=["collection", "uri"], condition=Q(uri__gt=""), name="one_tag_a_uri"
+            ),
+        ]
         indexes = [models.Index(fields=["collection", "-item_count", "key"], name="popular_tags")]
 
     def get_absolute_url(self) -> str:
         return reverse("tag", args=[self.collection.name, self.pk])
+
+
+class WordingRole(models.TextChoices):
+    PREFERRED = "preferred"
+    SYNONYM = "synonym"
+    HIDDEN = "hidden"  # a synonym that is understood and not shown, such as a misspelling
+    DESCRIPTION = "description"
+    NOTATION = "notation"
+
+    @staticmethod
+    def naming() -> tuple[str, ...]:
+        return "preferred", "synonym", "hidden"
+
+
+class Wording(models.Model):
+    """A tag's label, synonym or description in one language. It stays with a tag that is merged."""
+
+    tag = models.ForeignKey(Tag, models.CASCADE, "wordings")
+    role = models.CharField(max_length=11, choices=WordingRole)
+    language = models.CharField(max_length=LONGEST_LANGUAGE, default="")
+    text = models.TextField()
+    key = models.CharField(max_length=LONGEST_NAME)
+    imported = models.BooleanField(default=False)  # so the next edition may take it away
+
+    class Meta:
+        indexes = [models.Index(fields=["key"], name="wordings_by_key")]
+
+    def __str__(self) -> str:
+        return self.text
+
+    @staticmethod
+    def key_for(role: str, text: str) -> str:
+        """Empty for what cannot name a tag."""
+        key = key_of(text) if role in WordingRole.naming() else ""
+        return key if len(key) <= LONGEST_NAME else ""
+
+
+class Relation(models.TextChoices):
+    BROADER = "broader"
+    RELATED = "related"  # stored both ways
+    SUCCESSOR = "successor"
+    DISTINCT = "distinct"  # someone has said that they are no duplicates
+
+
+class Link(models.Model):
+    """What `other` is to `tag`. Neither is merged."""
+
+    tag = models.ForeignKey(Tag, models.CASCADE, "links", db_index=False)
+    relation = models.CharField(max_length=9, choices=Relation)
+    other = models.ForeignKey(Tag, models.CASCADE, "backlinks")
+    imported = models.BooleanField(default=False)  # so the next edition may take it away
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["tag", "relation", "other"], name="one_link")]
+
+    def __str__(self) -> str:
+        return f"{self.tag}, {self.relation}: {self.other}"
 
 
 class Autotag(Term):

@@ -40,6 +40,9 @@ CHORES = {
 RECORD_KINDS = [
     "transfer.records.vocabulary:COLLECTION",
     "transfer.records.vocabulary:TAGS",
+    "transfer.records.terms:TERMS",
+    "transfer.records.terms:VOCABULARY",
+    "transfer.records.terms:CONCEPTS",
     "transfer.records.vocabulary:AUTOTAGS",
     "transfer.records.published_columns:PUBLISHED_COLUMNS",
     "transfer.records.items:ITEMS",

@@ -15,6 +15,7 @@ from transfer.reading.workbooks import WORKBOOKS, sheets
 # Each is offered the files that those above it left.
 FORMATS = [
     "export",
+    "annif",
     "tag_genome",
     "movielens",
     "yfcc",

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import chain
 
 import orjson
 from django.db import connection, transaction
@@ -64,7 +65,8 @@ def _write_kinds(collection: Collection, spool: Spool, step: Step) -> dict[str, 
             continue
         models, counts[name] = TypeAdapter(list[kind.model]), Counts()  # type: ignore[name-defined]
         analyse_at = FEWEST_ROWS
-        for batch in spool.batches(name):
+        batches = spool.batches(name)
+        for batch in [list(chain(*batches))] if kind.whole else batches:
             step(0.97 * done / total, f"Storing {kind.plural}")
             records = models.validate_python([orjson.loads(record) for record in batch])
             turns.wait()

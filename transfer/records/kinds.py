@@ -48,6 +48,7 @@ class Kind:
     # and explains the most columns. Without `columns`, only exports and formats of their own hold the kind.
     columns: Mapping[str, Sequence[str]] = field(default_factory=dict)
     adds_items: bool = False  # whether such a table creates the items that it names
+    whole: bool = False  # whether `write` needs all the records at once
 
     @property
     def required(self) -> list[str]:
