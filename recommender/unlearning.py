@@ -52,9 +52,11 @@ def unlearn(run: Run, progress: RunProgress) -> dict[str, Any]:
     try:
         newer = others.filter(is_live=True).first()
         result = {"version": newer.number} if newer else train(run, progress)
-    except Refusal as error:
+    except Exception as error:
         _retire(run, progress)
-        raise Refusal(f"{error} The version that learnt from withdrawn answers is deleted.") from error
+        if isinstance(error, Refusal):
+            raise Refusal(f"{error} The version that learnt from withdrawn answers is deleted.") from error
+        raise
     _retire(run, progress)
     return result
 

@@ -254,6 +254,12 @@ class Sitting(models.Model):
         return Answer.objects.filter(self.person).exclude(sitting=None)
 
     @property
+    def hidden_answers(self) -> "AnswerQuerySet":
+        """A participant's other answers in the study, which this browser has not shown to be its own."""
+        others = Answer.objects.filter(self.person).exclude(sitting=self)
+        return others if self.rater.participant_id else others.none()
+
+    @property
     def picked(self) -> ItemQuerySet:
         return self.study.shown(self.picks.all())
 

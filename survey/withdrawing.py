@@ -16,7 +16,7 @@ def withdraw_here(sitting: Sitting) -> None:
     """As its browser asks."""
     if not sitting.lock():
         return
-    if not Answer.objects.filter(sitting.person).exclude(sitting=sitting).exists():
+    if not sitting.hidden_answers.exists():
         withdraw(sitting)
         return
     if sitting.answers.exists():

@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.contrib import admin, messages
-from django.db.models import Avg, Count, F, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Avg, Count, Exists, F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Abs
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.urls import reverse
@@ -13,7 +13,7 @@ from core.admin_pages import admin_page
 from core.downloads import csv_download
 from core.stale_forms import RefusesStaleForms
 from survey import withdrawing
-from survey.models import NOT_SURE, Answer, Exclusion, Rater, Role, Sitting
+from survey.models import NOT_SURE, Answer, Exclusion, Rater, Role, Sitting, same_person
 from survey.progress import with_state
 
 CHECKS = Q(role=Role.CHECK)
@@ -145,7 +145,7 @@ class SittingAdmin(WithQuality):
     list_display_links = None
     list_select_related = ["rater", "study"]
     list_filter = ["study", StateFilter]
-    search_fields = ["rater__sittings__code", "rater__external_id"]
+    search_fields = ["code", "rater__external_id"]
     readonly_fields = ["study", "rater", "code", "consented", "finished", "withdrawn"]
     exclude = ["picks"]
     answers_by = {"rater": "rater_id", "study": "study_id"}
@@ -154,6 +154,11 @@ class SittingAdmin(WithQuality):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         sittings: Any = super().get_queryset(request)
         return with_state(sittings)
+
+    def get_search_results(self, request: HttpRequest, queryset: Any, search_term: str) -> tuple[Any, bool]:
+        """The code of any of their sittings finds a person."""
+        found, _ = super().get_search_results(request, Sitting.objects.filter(same_person()), search_term)
+        return queryset.filter(Exists(found)) if search_term else queryset, False
 
     def set_excluded(self, chosen: QuerySet[Any], excluded: bool) -> int:
         people = list(chosen.values_list("study", "rater"))

@@ -50,7 +50,7 @@ def welcome(request: HttpRequest, key: str) -> HttpResponse:
         "by_id": rater_id,
         "ticket": joining.new_secret(),
         "withdrew_here": sitting,
-        "others_stay": sitting and Answer.objects.filter(sitting.person).exists(),
+        "others_stay": sitting and sitting.hidden_answers.exists(),
         "waits": waiting.exists() and access.WITHDRAWAL_WAITS,
         "not_open": access.WHY_NOT_OPEN.get(study.status) or ("" if begun or has_work(study) else NO_WORK),
     }
@@ -130,7 +130,7 @@ def own_answers(request: HttpRequest, sitting: Sitting) -> HttpResponse:
         "study": sitting.study,
         "sitting": sitting,
         "count": sitting.answers.count(),
-        "elsewhere": Answer.objects.filter(sitting.person).exclude(sitting=sitting).count(),
+        "elsewhere": sitting.hidden_answers.count(),
         "waits": sitting.withdrawal_waits and access.WITHDRAWAL_WAITS,
     }
     return render(request, "survey/own_answers.html", context)

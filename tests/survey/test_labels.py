@@ -1,7 +1,9 @@
 import html
 import re
+from importlib import import_module
 
 import pytest
+from django.apps import apps
 
 from catalog import tags
 from survey.labels import tag_kinds
@@ -103,3 +105,11 @@ def test_others_labels_show_only_after_ones_own(study, collection, signed_in, ed
     label(client, collection, funny="objective", slow="objective")
     for show in ("differences", "settled"):
         assert "a: subjective" in client.get(PAGE, {"show": show}).text
+
+
+def test_labels_from_before_the_upgrade_stay_with_their_account(study, collection, signed_in, editor):
+    for judge in ("editor", "from a file"):
+        collection.tags.named("funny").labels.create(judge=judge, kind="objective")
+    import_module("survey.migrations.0003_judges_keep_their_accounts").tie_judges_to_accounts(apps, None)
+    collection.editors.update(username="married")
+    assert "Labelled by you (1)" in signed_in(editor).get(PAGE).text

@@ -81,3 +81,20 @@ def test_a_shared_browser_forgets_one_participant_only(visit, study):
     for _ in range(2):
         assert "Welcome back" in second.post("leave").text
     assert first.state()["answered"] == 1
+
+
+def test_any_of_a_participants_codes_finds_their_one_row(visit, make_study, signed_in, staff):
+    study = make_study()
+    for one in (make_study("other"), study, study):
+        visit(one, query=ABC)
+    for sitting in study.sittings.all():
+        found = signed_in(staff).get("/admin/survey/sitting/", {"q": sitting.code}).context["cl"].result_list
+        assert [row.study for row in found] == [study]
+
+
+def test_an_account_with_two_sittings_withdraws_both_at_once(visit, study, signed_in, stranger):
+    visitor = visit(study, client=signed_in(stranger))
+    visitor.answer()
+    study.sittings.create(rater=Rater.objects.get(), digest="from a double tap")
+    assert "your answers are deleted" in visitor.post("withdraw", sure="on").text
+    assert not Answer.objects.exists()

@@ -66,12 +66,16 @@ def test_a_training_under_way_starts_again(collection, films, train, monkeypatch
 
 def test_personal_predictions_stop_while_a_withdrawal_waits(collection, trained, monkeypatch):
     study, ann = collection.studies.create(name="pilot"), collection.raters.get(external_id="ann")
+    ann.external_id = "participant-ann"
+    ann.save()
     first, second = (study.sittings.create(rater=ann, digest=number) for number in (1, 2))
     Answer.objects.filter(rater=ann).update(study=study, sitting=first)
     monkeypatch.setattr(RelevanceEngine, "knows_raters", lambda engine, raters: raters == ann.pk)
 
     def is_personal():
-        return predict_named(relevance_models.get(collection), ["1"], ["funny"], ["ann"], str).personalised[0]
+        return predict_named(
+            relevance_models.get(collection), ["1"], ["funny"], [ann.external_id], str
+        ).personalised[0]
 
     withdrawing.withdraw_here(second)
     assert not is_personal() and not collection.runs.active().exists()
