@@ -2,13 +2,12 @@ import hashlib
 import secrets
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
 from django.core.validators import MinValueValidator, RegexValidator
-from django.db import OperationalError, models
+from django.db import models
 from django.db.models import Exists, OuterRef, Q
 from django.urls import reverse
 from django.utils import timezone
@@ -18,6 +17,7 @@ from catalog.words import text_key
 from core.bulk import where_in
 from core.errors import Missing, Refusal
 from core.json_fields import Decoder
+from core.turns import only_if_free
 
 LONGEST_URI = 500
 LONGEST_LANGUAGE = 35
@@ -551,7 +551,7 @@ class Token(models.Model):
         """Only now and then, since a write would cost more than the call."""
         now = timezone.now()
         if self.last_used is None or now - self.last_used > USE_NOTED_EVERY:
-            with suppress(OperationalError):  # a database that cannot be written to can still answer
+            with only_if_free():
                 Token.objects.filter(pk=self.pk).update(last_used=now, prefix=secret[:PREFIX_LENGTH])
 
     def grants(self, scope: str) -> bool:

@@ -1,3 +1,4 @@
+from contextlib import closing
 from datetime import timedelta
 
 from django.db import connection
@@ -59,6 +60,25 @@ def test_use_is_noted_now_and_then_and_not_on_every_call(api):
     Token.objects.update(last_used=first - timedelta(minutes=6))
     client.get(LIST)
     assert Token.objects.get().last_used > first
+
+
+def test_a_call_that_only_reads_does_not_queue_behind_a_writer(transactional_db, collection, api):
+    client, writer = api(), connection.copy()
+    with closing(writer), writer.cursor() as cursor:
+        cursor.execute("BEGIN")
+        cursor.execute("UPDATE catalog_collection SET title = 'being written'")
+        waits = []
+
+        def note_patience(execute, sql, *rest):
+            if sql.startswith("UPDATE") and connection.vendor == "sqlite":
+                waits.append(connection.connection.execute("PRAGMA busy_timeout").fetchone()[0])
+            return execute(sql, *rest)
+
+        with connection.execute_wrapper(note_patience):
+            assert client.get(LIST).status_code == 200
+    assert waits == [0] * (connection.vendor == "sqlite")
+    client.get(LIST)
+    assert Token.objects.get().last_used
 
 
 def test_a_token_without_a_prefix_gets_it_at_its_next_use(db, client):
