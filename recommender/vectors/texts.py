@@ -38,7 +38,8 @@ def text_space(collection: Collection, progress: Progress) -> Space | None:
     if name == NO_ENCODER:
         collection.spaces.filter(kind=TEXT).delete()
         return None
-    if not _described(collection.items.all()).exists():
+    is_only_a_vocabulary = not collection.items.exists() and collection.tags.exists()
+    if not is_only_a_vocabulary and not _described(collection.items.all()).exists():
         return None
     name = name or _suitable(collection)
     progress.step(0, "Getting the text encoder ready")

@@ -107,6 +107,12 @@ def test_a_collection_with_no_text_needs_no_encoder(collection, add_item, settin
         call_command("encode", "films")
 
 
+def test_a_vocabulary_with_no_items_yet_gets_an_encoder(collection):
+    assert texts.text_space(collection, Progress()) is None
+    collection.tags.create(name="dog")
+    assert texts.text_space(collection, Progress()).encoder == "tiny"
+
+
 def test_the_index_goes_with_its_collection(films, django_capture_on_commit_callbacks):
     encode(films)
     folder = index.folder_of(Space.objects.get())
