@@ -116,7 +116,7 @@ def take(collection: Collection) -> RelevanceSnapshot:
     evidence = Evidence(
         titles=titles,
         descriptions=descriptions,
-        extras=[extra if isinstance(extra, dict) else {} for extra in extras],
+        extras=list(map(_read_part, extras)),
         tag_names=tag_names,
         applications=sparse_matrix(rows, columns, tagged),
         autotag_names=autotag_names,
@@ -138,6 +138,12 @@ def take(collection: Collection) -> RelevanceSnapshot:
         reviews=reviews,
         cache=StorageCache(collection.pk),
     )
+
+
+def _read_part(extra: Any) -> dict[str, Any]:
+    """The rest is whatever columns an import kept, which may be private."""
+    names = ("avgRating", "directedBy", "starring") if isinstance(extra, dict) else ()
+    return {name: extra[name] for name in names if name in extra}
 
 
 def _columns(rows: Iterable[tuple], width: int) -> list[tuple]:

@@ -143,6 +143,8 @@ class ListRule:
     def _parts(self, cell: str) -> list[str]:
         if cell == r"\N":  # a database's NULL
             return []
+        if len(cell) > literals.LONGEST:
+            raise ValueError(f"a list can have at most {literals.LONGEST:,} characters")
         if self.shape or self.has_literals:
             if cell in NO_LIST:
                 return []
@@ -162,7 +164,7 @@ def rule_for(where: str, cells: Iterable[tuple[int, str]]) -> ListRule:
     proven, unsplit = set[Shape](), set[str]()
     literal_count, is_from_r = 0, False
     for line, cell in cells:
-        if not (cell := cell.strip()) or cell in NO_LIST or cell == r"\N":
+        if not (cell := cell.strip()) or cell in NO_LIST or cell == r"\N" or len(cell) > literals.LONGEST:
             continue
         if literals.parsed(cell) is not None:
             literal_count, is_from_r = literal_count + 1, is_from_r or cell[0] == "c"

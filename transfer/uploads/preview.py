@@ -4,6 +4,8 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any
 
+from django.utils.text import capfirst
+
 from catalog.models import Collection
 from core.errors import Refusal
 from transfer.formats.base import KEEP, ImportOptions, Reading
@@ -69,7 +71,7 @@ def preview(collection: Collection, readings: list[Reading], options: ImportOpti
     if checked.bad.count and not options.skip_bad_rows:
         advice = "Some rows are bad. Correct the columns, or tick “Skip bad rows”, or upload a better file."
         found.obstacle = found.obstacle or advice
-    found.obstacle = found.obstacle or obstacle_among_rows(checked, options)
+    found.obstacle = found.obstacle or str(capfirst(obstacle_among_rows(checked, options)))
     return found
 
 

@@ -134,7 +134,8 @@ def _fields_of(form: ImportForm, reading: Reading) -> tuple[Any, list[Any], list
         form[names[name]] for name, is_useful in useful.items() if is_useful or form.chosen(names[name])
     ]
     columns = [(form[name], reading.examples.get(column, [])) for column, name in names.columns.items()]
-    return form[names["leave"]], settings, columns
+    needs_pattern = reading.asks_for == "questions" and not form.chosen(names["questions"])
+    return form[names["leave"]], settings, [] if needs_pattern else columns
 
 
 def _page(request: HttpRequest, template: str, title: str, **context: Any) -> HttpResponse:

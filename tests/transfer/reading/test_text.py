@@ -53,6 +53,13 @@ def test_a_wrong_encoding_is_refused(tmp_path, encoding, message):
         load(save(tmp_path / "t.csv", "item,tag\n1,Café\n".encode("cp1252")), encodings={"": encoding})
 
 
+def test_names_from_several_western_languages(tmp_path):
+    titles = ["Léon", "Kárhozat", "Ma mère", "Mädchen", "Café"]
+    rows = "".join(f"{n},{title}\n" for n, title in enumerate(titles))
+    load(save(tmp_path / "t.csv", f"id,title\n{rows}".encode("cp1252")))
+    assert [item["title"] for item in stored("item")] == titles
+
+
 @pytest.mark.parametrize("encoding", OTHERS)
 def test_a_spreadsheet_in_another_code_page_is_right(tmp_path, encoding):
     rows = "".join(f"1,{tag}\n" for tag in OTHERS[encoding])
