@@ -80,3 +80,9 @@ def test_drift_is_repaired_and_turkish_twins_are_joined(old):
         ("İstanbul", 3, "regular"),
     ]
     assert list(collection.autotags.values_list("key", "uses__confidence")) == [("içecek", 0.9)]
+
+
+def test_directors_stay_in_view_and_the_rest_of_extra_out_of_it(old):
+    home = old("catalog.Collection", name="films")
+    old("catalog.Item", collection=home, external_id="1", extra={"directedBy": "Varda", "donor": "Smith"})
+    assert upgrade().published_columns == ["directedBy"]

@@ -11,7 +11,8 @@ from pydantic import ValidationError
 
 from catalog.lookups import stored_items
 from catalog.models import Collection, Item
-from catalog.names import search_form
+from catalog.names import fold
+from catalog.words import text_key
 from core.bulk import where_in
 from core.errors import describe
 from core.progress import Step
@@ -128,7 +129,7 @@ def _check_items(
         absent = [item for item in ids if item not in stored]
         titled = _titled(collection, spool, absent) if by_title and absent else {}
         for item in absent:
-            if len(meant := titled.get(search_form(item), set())) == 1:
+            if len(meant := titled.get(fold(item), set())) == 1:
                 spool.rename(kind, item, *meant)
                 continue
             reason = f"there is no item with the id{' or title' * by_title} “{item}”"
@@ -140,10 +141,10 @@ def _check_items(
 
 def _titled(collection: Collection, spool: Spool, titles: list[str]) -> dict[str, set[str]]:
     """The ids of the items, stored or in this import, that have each title."""
-    found: dict[str, set[str]] = {search_form(title): set() for title in titles}
+    found: dict[str, set[str]] = {fold(title): set() for title in titles}
     stored = collection.items.values_list("external_id", "title") if collection.pk else Item.objects.none()
-    for item, title in chain(where_in(stored, "title_key", found), spool.titles()):
-        found.get(search_form(title), set()).add(item)
+    for item, title in chain(where_in(stored, "title_key", map(text_key, titles)), spool.titles()):
+        found.get(fold(title), set()).add(item)
     return found
 
 

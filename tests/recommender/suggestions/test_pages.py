@@ -73,7 +73,7 @@ def test_the_download_has_every_items_suggestions(signed_in, viewer):
 def test_downloaded_suggestions_become_tags_only_when_asked_to(signed_in, viewer, films, tmp_path):
     reply = signed_in(viewer).get(reverse("download-suggestions", args=["films"]))
     path = save(tmp_path / "suggestions.csv", reply.getvalue())
-    with pytest.raises(Refusal, match="say what they hold"):
+    with pytest.raises(Refusal, match="a download of suggestions"):
         load(path)
     load(path, columns={"": {"suggestion": "tag"}})
     assert films.items.with_id("crime-0").user_tags.filter(tag__name="mafia").exists()

@@ -54,7 +54,7 @@ def test_a_wrong_encoding_is_refused(tmp_path, encoding, message):
 
 
 def test_names_from_several_western_languages(tmp_path):
-    titles = ["Léon", "Kárhozat", "Ma mère", "Mädchen", "Café"]
+    titles = ["Léon", "Amélie", "Ma mère", "Mädchen", "Göteborg"]
     rows = "".join(f"{n},{title}\n" for n, title in enumerate(titles))
     load(save(tmp_path / "t.csv", f"id,title\n{rows}".encode("cp1252")))
     assert [item["title"] for item in stored("item")] == titles
