@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import BigIntegerField, QuerySet
 from django.db.models.functions import Coalesce
 
-from catalog.models import Collection
+from catalog.models import Collection, Standing, Tag
 from catalog.names import key_of, turkish_keys, turkish_matches
 from core.bulk import upsert, where_in
 from core.errors import Missing
@@ -28,7 +28,11 @@ def item_pks(collection: Collection, ids: Iterable[str]) -> dict[str, int]:
 
 @transaction.atomic
 def tag_pks(collection: Collection, names: Iterable[str]) -> dict[str, int]:
-    """Creates the tags that are new. An old name gives the tag that took it over; a blocked tag stays so."""
+    """An old name or a synonym gives the tag that it stands for, and a blocked tag stays so.
+
+    Any other name makes a new tag, even one that several terms share. In a closed collection that tag
+    waits, blocked, for someone to map or add it.
+    """
     collection.lock()
     own_or_merged = Coalesce("merged_into", "pk", output_field=BigIntegerField())
     return _term_pks(collection, collection.tags.values_list("key", own_or_merged), names)
@@ -50,11 +54,16 @@ def _term_pks(collection: Collection, pks: QuerySet[Any, Any], names: Iterable[s
     keys = {name: key_of(name) for name in dict.fromkeys(names)}
     found = dict(where_in(pks, "key", keys.values()))
     terms = pks.model.objects.filter(collection=collection)
+    if pks.model is Tag:
+        meanings = terms.meanings(key for key in keys.values() if key not in found)
+        found |= {key: meant[0] for key, meant in meanings.items() if len(meant) == 1}
     same_words = _same_words(collection, terms, keys, found)
     new: dict[str, dict[str, Any]] = {}
     for name, key in keys.items():
         if key not in found and key not in same_words:  # the first spelling is the one that is shown
             new.setdefault(key, {"collection_id": collection.pk, "key": key, "name": name})
+    if new and pks.model is Tag and Collection.objects.filter(pk=collection.pk, is_closed=True).exists():
+        new = {key: row | {"standing": Standing.OUTSIDE.value, "blocked": True} for key, row in new.items()}
     upsert(terms, ["key"], new.values())
     found.update(where_in(pks, "key", [*new, *same_words.values()]))
     return {name: found[same_words.get(key, key)] for name, key in keys.items()}

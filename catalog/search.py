@@ -5,13 +5,38 @@ from operator import and_, or_
 from typing import Any
 
 import numpy as np
-from django.db.models import Case, Count, Exists, F, Max, OuterRef, Q, QuerySet, Subquery, When
+from django.db.models import (
+    BigIntegerField,
+    Case,
+    Count,
+    Exists,
+    F,
+    Max,
+    OuterRef,
+    Q,
+    QuerySet,
+    Subquery,
+    When,
+)
+from django.db.models.functions import Coalesce
 from django.db.models.lookups import IsNull
 
 from catalog import text_index
-from catalog.models import Application, Autotag, Collection, Item, ItemQuerySet, ItemTag, Tag, TagQuerySet
+from catalog.models import (
+    Application,
+    Autotag,
+    Collection,
+    Item,
+    ItemQuerySet,
+    ItemTag,
+    Tag,
+    TagQuerySet,
+    Wording,
+)
 from catalog.names import fold
+from catalog.tree import with_narrower
 from catalog.words import as_beginning, terms_of, text_key
+from core.bulk import among
 from core.memory import MemoryCache
 
 LONGEST_QUERY = 500
@@ -38,13 +63,21 @@ class _Term:
         self.anywhere = self.in_text | self.in_tags
 
 
-def search_items(collection: Collection, text: str = "", tag: Tag | None = None) -> ItemQuerySet:
-    """The text is an id, or words that are each in the title, the description or a tag."""
+def search_items(
+    collection: Collection, text: str = "", tag: Tag | None = None, narrower: bool = False
+) -> ItemQuerySet:
+    """The text is an id, or words that are each in the title, the description or a tag.
+
+    With `narrower`, a tag below `tag` in the vocabulary will do as well.
+    """
     items = collection.items.all()
     if text := text[:LONGEST_QUERY].strip():
         tag_keys = _keys_of_tags(collection)
         terms = [_Term(term, tag_keys) for term in terms_of(text)]
         items = _found(collection, text, terms, Q(external_id=text))
+    if tag and narrower:
+        uses = among(ItemTag.objects.filter(tag__blocked=False), "tag", with_narrower(tag.pk))
+        return items.filter(pk__in=uses.values("item")).popular_first()
     return (items.filter(user_tags__tag=tag) if tag else items).popular_first()
 
 
@@ -101,15 +134,14 @@ def _rarest(items: ItemQuerySet, terms: list[_Term]) -> list[_Term]:
 
 
 def _keys_of_tags(collection: Collection) -> list[tuple[str, int]]:
-    """Of every name, former ones too, with the tag that it stands for now."""
+    """Of every name, former ones and synonyms too, with the tag that it stands for now."""
     shown = collection.tags.filter(blocked=False).exclude(merged_into__blocked=True)
     newest = collection.tags.aggregate(Max("pk"), Count("pk"))
 
     def read() -> list[tuple[str, int]]:
-        return [
-            (text_key(name), target or pk)
-            for name, pk, target in shown.values_list("name", "pk", "merged_into")
-        ]
+        names = shown.values_list("name", "pk", "merged_into")
+        others = shown.filter(wordings__key__gt="").values_list("wordings__text", "pk", "merged_into")
+        return [(text_key(name), target or pk) for name, pk, target in names.union(others)]
 
     return _tag_keys.get_or_make((collection.pk, collection.revision, *newest.values()), read)
 
@@ -121,12 +153,13 @@ def untagged(items: ItemQuerySet, or_tagged_by: str = "") -> ItemQuerySet:
 
 
 def search_tags(collection: Collection, text: str = "") -> TagQuerySet:
-    """Most used first."""
-    return (
-        collection.tags.in_use()
-        .filter(key__contains=fold(text[:LONGEST_QUERY]))
-        .order_by("-item_count", "key")
-    )
+    """By part of a name, a label or a synonym. Most used first."""
+    tags = collection.tags.in_use().order_by("-item_count", "key")
+    if not (part := fold(text[:LONGEST_QUERY])):
+        return tags
+    wordings = Wording.objects.filter(tag__collection=collection, key__contains=part)
+    owners = wordings.values_list(Coalesce("tag__merged_into", "tag", output_field=BigIntegerField()))
+    return tags.filter(Q(key__contains=part) | Q(pk__in=owners))
 
 
 def search_autotags(collection: Collection, text: str) -> QuerySet[Autotag]:

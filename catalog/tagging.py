@@ -8,7 +8,7 @@ from django.utils import timezone
 from catalog import tags
 from catalog.changes import Edit, change_tags
 from catalog.counts import count_items
-from catalog.models import Batch, How, Item, Tag
+from catalog.models import Batch, How, Item, Relation, Standing, Tag, one_of
 from core.errors import Missing, Refusal
 
 
@@ -18,11 +18,21 @@ def add_tags(item: Item, names: Iterable[str], batch: Batch, score: float | None
     item.collection.lock()
     found = [tags.get_or_create(item.collection, name) for name in names]
     for tag in found:
-        if tag.blocked:
-            raise Refusal(f"The tag “{tag}” is blocked.")
+        _check_usable(tag)
     taggers = {batch.by: timezone.now()}
     change_tags(batch, [Edit(item.pk, tag.pk, taggers=taggers, score=score) for tag in found])
     return found
+
+
+def _check_usable(tag: Tag) -> None:
+    """One that is outside a closed vocabulary is taken, and shows once someone has mapped or added it."""
+    if tag.standing in (Standing.FREE, Standing.OUTSIDE):
+        tag.collection.tags.refuse_if_ambiguous(tag.name)
+    if tag.blocked and tag.standing != Standing.OUTSIDE:
+        raise Refusal(f"The tag “{tag}” is blocked.")
+    if tag.standing == Standing.DEPRECATED:
+        heirs = Tag.objects.filter(backlinks__tag=tag, backlinks__relation=Relation.SUCCESSOR).order_by("key")
+        raise Refusal(f"The term “{tag}” is deprecated." + (f" Use {one_of(heirs)}." if heirs else ""))
 
 
 def add_tag(item: Item, name: str, tagger: str) -> Tag:

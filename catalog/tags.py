@@ -11,8 +11,9 @@ from django.db.models import Exists, OuterRef
 from catalog.changes import Edit, Use, change_tags, uses_of
 from catalog.counts import mark_untagged
 from catalog.lookups import tag_pks
-from catalog.models import Batch, Collection, How, Item, Tag
+from catalog.models import Batch, Collection, How, Item, Standing, Tag
 from catalog.names import checked_name, key_of
+from catalog.tree import close_gap
 from core.errors import Missing, Refusal
 
 ITEMS_AT_ONCE = 4000
@@ -32,14 +33,18 @@ def get_or_create(collection: Collection, name: str) -> Tag:
 
 
 def check_rename(tag: Tag, name: str) -> None:
-    holder = tag.collection.tags.find(valid_name(name))
+    if key_of(valid_name(name)) == tag.key:
+        return
+    holder = tag.collection.tags.find(name)
+    if holder is None and tag not in tag.collection.tags.meanings_of(name):
+        tag.collection.tags.refuse_if_ambiguous(name)
     if holder not in (None, tag):
         raise Refusal(f"That name belongs to the tag “{holder}”. Merge the two instead.")
 
 
 @transaction.atomic
 def rename(tag: Tag, name: str) -> None:
-    _lock_separate(tag)
+    lock_separate(tag)
     check_rename(tag, name)
     old_name = tag.name
     tag.aliases.filter(key=key_of(name)).update(key=f" {tag.pk}")  # no real key starts with a space
@@ -57,9 +62,12 @@ def rename(tag: Tag, name: str) -> None:
 
 @transaction.atomic
 def set_blocked(tag: Tag, blocked: bool) -> None:
-    _lock_separate(tag)
+    lock_separate(tag)
     tag.blocked = blocked
-    tag.save(update_fields=["blocked"])
+    is_closed = Collection.objects.filter(pk=tag.collection_id, is_closed=True).exists()
+    if not blocked and (tag.standing == Standing.OUTSIDE or (is_closed and not tag.standing)):
+        tag.standing = Standing.TERM
+    tag.save(update_fields=["blocked", "standing"])
     mark_untagged(Item.objects.filter(user_tags__tag=tag))
     tag.collection.revise()
 
@@ -104,10 +112,11 @@ def move_rows(model: Any, source: Tag, target: Tag, unique_with: Sequence[str]) 
 
 @transaction.atomic
 def delete(tag: Tag, by: str = "") -> None:
-    _lock_separate(tag)
+    lock_separate(tag)
     batch = tag.collection.batches.create(how=How.TAG_DELETION, by=by, details={"tag": tag.name})
     for items in _carriers(tag):
         change_tags(batch, [Edit(item, tag.pk, remove=True) for item in items])
+    close_gap(tag)
     tag.collection.revise()
     tag.delete()
 
@@ -123,12 +132,12 @@ def _lock(*tags: Tag) -> None:
     tags[0].collection.lock()
     for tag in tags:
         try:
-            tag.refresh_from_db(fields=["name", "key", "blocked", "merged_into", "item_count"])
+            tag.refresh_from_db(fields=["name", "key", "blocked", "merged_into", "item_count", "standing"])
         except Tag.DoesNotExist as error:
             raise Missing(f"The tag “{tag}” has been deleted.") from error
 
 
-def _lock_separate(tag: Tag) -> None:
+def lock_separate(tag: Tag) -> None:
     _lock(tag)
     if tag.merged_into_id:
         raise Refusal(f"“{tag}” has been merged into “{tag.merged_into}”.")

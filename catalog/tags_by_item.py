@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from catalog.models import ItemAutotag, ItemTag
+from catalog.models import ItemAutotag, ItemTag, Standing
 
 
 def tags_of(items: Iterable[int]) -> dict[int, dict[str, int]]:
@@ -25,4 +25,13 @@ def _by_item(uses: QuerySet[Any], name: str, figure: str) -> dict[int, dict[str,
     found: dict[int, dict[str, Any]] = defaultdict(dict)
     for item, term, value in uses.values_list("item", name, figure):
         found[item][term] = value
+    return found
+
+
+def waiting_tags_of(items: Iterable[int]) -> dict[int, list[str]]:
+    """Those outside a closed vocabulary, which are hidden until someone maps or adds them."""
+    found: dict[int, list[str]] = defaultdict(list)
+    uses = ItemTag.objects.filter(item__in=items, tag__standing=Standing.OUTSIDE).order_by("pk")
+    for item, name in uses.values_list("item", "tag__name"):
+        found[item].append(name)
     return found

@@ -13,6 +13,7 @@ in_a_collection = [
     path("items/<int:item>/columns/", column_views.publish_column, name="publish-column"),
     path("tags/", views.tags, name="tags"),
     path("tags/<int:tag>/", views.tag, name="tag"),
+    path("vocabulary/", include("catalog.vocabulary.urls")),
     path("completions/", views.completions, name="completions"),
 ]
 

@@ -8,9 +8,10 @@ from django.views.decorators.http import require_GET, require_POST
 
 from catalog import tagging
 from catalog.access import for_editors, for_viewers, visible_collections
-from catalog.models import Collection, Item, ItemQuerySet
+from catalog.models import Collection, Item, ItemQuerySet, Relation
+from catalog.names import fold
 from catalog.search import search_autotags, search_items, search_tags, untagged
-from catalog.tags_by_item import tags_of
+from catalog.tags_by_item import tags_of, waiting_tags_of
 from core.paging import requested_page
 
 COMPLETIONS = 12
@@ -71,6 +72,7 @@ def _item_context(request: HttpRequest, item: Item) -> dict[str, Any]:
         "tab": "items",
         "listing": _listing(request),
         "user_tags": item.user_tags.shown(),
+        "waiting_tags": waiting_tags_of([item.pk] if item.collection.is_closed else [])[item.pk],
         "autotags": item.autotags.strongest_first(),
     }
 
@@ -92,7 +94,8 @@ def neighbour(request: HttpRequest, collection: Collection, item: int, forward: 
 def add_item_tag(request: HttpRequest, collection: Collection, item: int) -> HttpResponse:
     found = get_object_or_404(collection.items, pk=item)
     tag = tagging.add_tag(found, request.POST.get("tag", ""), request.user.get_username())
-    return item_changed(request, found, f"Added {tag}.")
+    waits = f"{tag} is not in the vocabulary. It waits for someone to map or add it."
+    return item_changed(request, found, waits if tag.blocked else f"Added {tag}.")
 
 
 @require_POST
@@ -117,10 +120,16 @@ def tag(request: HttpRequest, collection: Collection, tag: int) -> HttpResponse:
     found = get_object_or_404(collection.tags, pk=tag, blocked=False)
     if found.merged_into:
         return redirect(found.merged_into)
-    page = requested_page(request, search_items(collection, tag=found), 30)
-    return render(
-        request, "catalog/tag.html", {"collection": collection, "tag": found, "page": page, "tab": "tags"}
-    )
+    narrower = bool(request.GET.get("narrower"))
+    context = {
+        "collection": collection,
+        "tag": found,
+        "page": requested_page(request, search_items(collection, tag=found, narrower=narrower), 30),
+        "tab": "tags",
+        "narrower": narrower,
+        "has_narrower": found.backlinks.filter(relation=Relation.BROADER).exists(),
+    }
+    return render(request, "catalog/tag.html", context)
 
 
 @require_GET
@@ -131,4 +140,5 @@ def completions(request: HttpRequest, collection: Collection) -> HttpResponse:
         terms: Any = search_autotags(collection, request.GET["autotag"])
     else:
         terms = search_tags(collection, request.GET.get("tag", ""))
-    return render(request, "catalog/completions.html", {"terms": terms[:COMPLETIONS]})
+    context = {"terms": terms[:COMPLETIONS], "typed": fold(request.GET.get("tag", ""))}
+    return render(request, "catalog/completions.html", context)

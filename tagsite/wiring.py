@@ -66,7 +66,14 @@ RECORD_KINDS = [
 ]
 
 # Functions of `(source, target)` that move an app's rows, inside the transaction that merges two tags.
-MERGE_FOLLOWERS = ["survey.merging:follow_merge", "recommender.review.verdicts:follow_merge"]
+MERGE_FOLLOWERS = [
+    "catalog.vocabulary.merging:follow_merge",
+    "survey.merging:follow_merge",
+    "recommender.review.verdicts:follow_merge",
+]
+
+# A function of `(collection, names)` that gives a unit vector for each name, or None.
+NAME_VECTORS = "recommender.vectors.tag_names:name_vectors"
 
 # What encoders read of an item. Stored vectors hold these keys.
 VECTOR_KINDS = {"text": "recommender.vectors.texts:TEXTS"}

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from catalog.fields import TagName
 from catalog.items import TAG_LIST_NAMES, ItemFields, ItemRecord
+from catalog.vocabulary.concepts import Language
 from core.paging import Paging
 
 MOST_ITEMS = 1000
@@ -26,6 +27,8 @@ class CollectionInfo(BaseModel):
 class TagInfo(BaseModel):
     tag: str
     count: int
+    uri: str | None = Field(None, description="If it has one.")
+    label: str | None = Field(None, description="If a `language` was asked for.")
 
 
 class ItemInfo(BaseModel):
@@ -35,16 +38,19 @@ class ItemInfo(BaseModel):
     image_url: str
     tags: list[str]
     tag_counts: dict[str, int]
+    waiting_tags: list[str] = Field([], description="Outside a closed vocabulary, if there are any.")
     autotags: dict[str, float]
 
 
 class Search(Paging):
-    q: str = Field("", description="Part of the name.")
+    q: str = Field("", description="Part of a name or synonym.")
+    language: Language = Field("", description="Gives each tag its `label` in this language, such as de.")
 
 
 class ItemSearch(Paging):
     q: str = Field("", description="An id, or words of the title, description or tags.")
     tag: str = Field("", description="Only items with this tag.")
+    narrower: bool = Field(False, description="Or with any tag below it in the vocabulary.")
 
 
 class GivenItem(ItemFields):

@@ -9,16 +9,17 @@ from catalog.access import Right
 from catalog.api import shapes
 from catalog.api.base import CollectionAPIView, SiteAPIView
 from catalog.items import ItemRecord, save_items
+from catalog.labels import add_labels
 from catalog.models import Batch, How, Item
 from catalog.search import search_items, search_tags
-from catalog.tags_by_item import autotags_of, tags_of
+from catalog.tags_by_item import autotags_of, tags_of, waiting_tags_of
 from core.api.schema import query_parameters
 from core.paging import Paging, page_of, page_response, paged_response, take_page
 
 
 def _present(items: list[Item]) -> list[dict[str, Any]]:
     pks = [item.pk for item in items]
-    tags, autotags = tags_of(pks), autotags_of(pks)
+    tags, autotags, waiting = tags_of(pks), autotags_of(pks), waiting_tags_of(pks)
     return [
         {
             "id": item.external_id,
@@ -29,6 +30,7 @@ def _present(items: list[Item]) -> list[dict[str, Any]]:
             "tag_counts": tags[item.pk],
             "autotags": autotags[item.pk],
         }
+        | ({"waiting_tags": waiting[item.pk]} if waiting[item.pk] else {})
         for item in items
     ]
 
@@ -50,8 +52,10 @@ class Tags(CollectionAPIView):
     def get(self, request: Request) -> Response:
         """Tags with the number of items that carry them, most used first."""
         search = self.query(shapes.Search)
-        tags = search_tags(self.collection, search.q)
-        return paged_response(request, tags, search, lambda tag: {"tag": tag.name, "count": tag.item_count})
+        page = take_page(search_tags(self.collection, search.q), search.page, search.page_size)
+        rows = [{"tag": t.name, "count": t.item_count} | ({"uri": t.uri} if t.uri else {}) for t in page.rows]
+        add_labels(self.collection, search.language, rows)
+        return page_response(request, page, rows)
 
 
 class Items(CollectionAPIView):
@@ -62,7 +66,9 @@ class Items(CollectionAPIView):
         """Items, popular ones first."""
         search = self.query(shapes.ItemSearch)
         tag = self.collection.tags.named(search.tag) if search.tag else None
-        page = take_page(search_items(self.collection, search.q, tag), search.page, search.page_size)
+        page = take_page(
+            search_items(self.collection, search.q, tag, search.narrower), search.page, search.page_size
+        )
         return page_response(request, page, _present(page.rows))
 
     @extend_schema("write_items", request=shapes.ItemBatch, responses=shapes.Written)

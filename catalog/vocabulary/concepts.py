@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field
 
 from catalog.fields import Record, TagName, Text
+from catalog.labels import base_of
 from catalog.models import LONGEST_URI
 from catalog.names import key_of
 
@@ -63,10 +64,6 @@ def label_in(labels: Mapping[str, str], language: str) -> str:
 
 def _distance(code: str, language: str) -> tuple[bool, bool, bool, str]:
     return base_of(code) != base_of(language), code != "", base_of(code) != "en", code
-
-
-def base_of(language: str) -> str:
-    return language.partition("-")[0]
 
 
 def combined(concepts: Iterable[Concept], language: str) -> list[Concept]:

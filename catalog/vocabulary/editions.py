@@ -9,9 +9,10 @@ from django.db import transaction
 
 from catalog import tags
 from catalog.counts import mark_untagged
+from catalog.labels import base_of
 from catalog.models import Collection, Item, Standing, Tag
 from catalog.names import checked_name, key_of
-from catalog.vocabulary.concepts import URI, Concept, base_of, combined
+from catalog.vocabulary.concepts import URI, Concept, combined
 from catalog.vocabulary.edition_details import References, write_links, write_wordings
 from catalog.vocabulary.graph import reached
 from catalog.vocabulary.placing import Place, StoredTag, places_of, settle_names, stored_tags
@@ -49,9 +50,12 @@ def _likeliest_language(concepts: Sequence[Concept], stored: dict[int, StoredTag
     labels = [pair for concept in concepts for pair in concept.labels.items()]
     used = Counter(code for code, label in labels if key_of(label) in keys)
     given = Counter(code for code, _ in labels)
-    enough, site = 0.9 * max(given.values(), default=0), base_of(settings.LANGUAGE_CODE)
-    full = sorted(code for code in given if given[code] >= enough)
-    return max(full, key=lambda code: (used[code], base_of(code) == site, given[code]), default="")
+    most, site = max(given.values(), default=0), base_of(settings.LANGUAGE_CODE)
+
+    def fitness(code: str) -> tuple[int, bool, int]:
+        return used[code], base_of(code) == site and given[code] >= 0.9 * most, given[code]
+
+    return max(sorted(code for code in given if 2 * given[code] >= most), key=fitness, default="")
 
 
 def _only_mentioned(concepts: Sequence[Concept], stored: dict[int, StoredTag]) -> list[Concept]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from catalog.models import Collection
+from catalog.models import Collection, Wording
 
 
 class TagColumns:
@@ -27,7 +27,15 @@ class TagColumns:
         self.by_id: dict[int, list[int]] = dict(by_id)
         self.by_key = {key: by_id[current_of[pk]] for pk, key, *_ in rows if current_of[pk] in by_id}
 
-        self.retired = np.flatnonzero([pk is None for pk in self.ids])
+        labels = Wording.objects.filter(tag__collection=collection).values_list("key", flat=True)
+        for key, meant in collection.tags.meanings(set(labels) - {row[1] for row in rows}).items():
+            if len(meant) == 1 and meant[0] in by_id:
+                self.by_key[key] = by_id[meant[0]]
+        self.uris = dict(collection.tags.in_use().filter(uri__gt="").values_list("name", "uri"))
+
+        # Never to be suggested. A deprecated tag, or one that is marked so, still says something of its item.
+        suggestible = set(collection.tags.suggestible().values_list("pk", flat=True))
+        self.retired = np.flatnonzero([pk not in suggestible for pk in self.ids])
         self._repeats = sorted((len(columns) - 1 for columns in by_id.values()), reverse=True)
 
     def columns_for(self, limit: int) -> int:

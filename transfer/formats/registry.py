@@ -15,6 +15,7 @@ from transfer.reading.workbooks import WORKBOOKS, sheets
 # Each is offered the files that those above it left.
 FORMATS = [
     "export",
+    "skos",
     "annif",
     "tag_genome",
     "movielens",
@@ -22,6 +23,7 @@ FORMATS = [
     "old_survey",
     "exiftool",
     "json_records",
+    "term_table",
     "table",
 ]
 # In a folder, files with other endings are opened only for a format that lists them.

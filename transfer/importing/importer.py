@@ -7,6 +7,7 @@ from dataclasses import asdict
 from typing import Any
 
 from catalog.models import Collection
+from catalog.vocabulary.closing import outside_notes
 from core.errors import Refusal, listed
 from core.progress import Step
 from transfer.formats.base import DISCARD, EVERY_FILE, KEEP, ImportOptions, Reading
@@ -55,6 +56,7 @@ def import_files(
                 collection, spool, lambda done, message: step(share + (1 - share) * done, message), by
             )
             outcome = {"counts": [{"kind": kinds()[name].plural, **asdict(n)} for name, n in counts.items()]}
+            outcome["outside_vocabulary"] = outside_notes(collection)
     unread = [reading for reading in readings if not reading.records]
     return outcome | {
         "read": [_described(reading) for reading in read[:FILES_NAMED]],

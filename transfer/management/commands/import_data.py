@@ -80,6 +80,8 @@ class Command(BaseCommand):
             self.say(f"Did not read {file['file']}: {file['summary']}.")
         if report["more_unread"]:
             self.say(f"Did not read {report['more_unread']:,} more files.")
+        for note in report.get("outside_vocabulary", ()):
+            self.say(note)
         if count := report["bad_row_count"]:
             self.say(f"Bad rows skipped: {count:,}\n{listing(report['bad_rows'], count, most=count)}")
 

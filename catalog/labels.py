@@ -1,0 +1,35 @@
+"""What a tag is called in each language."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from catalog.models import Collection, Wording, WordingRole
+from catalog.names import key_of
+from core.bulk import where_in
+
+
+def base_of(language: str) -> str:
+    return language.partition("-")[0]
+
+
+def own_label(name: str, label: str) -> str:
+    """The name without the qualifier that makes it unique. One given by hand takes the label's place."""
+    return label if key_of(name).startswith(f"{key_of(label)} (") else name
+
+
+def add_labels(collection: Collection, language: str, rows: Sequence[dict[str, Any]]) -> None:
+    """Gives each row the `label` of its `tag`: in that language, else in a variety of it, else its name."""
+    if not language:
+        return
+    names = {key_of(row["tag"]): row["tag"] for row in rows}
+    wordings = Wording.objects.filter(tag__collection=collection, role=WordingRole.PREFERRED).values_list(
+        "tag__key", "language", "text", "tag__collection__language"
+    )
+    found = defaultdict(list)
+    for key, code, text, own in where_in(wordings, "tag__key", names):
+        if base_of(code := code or own) == base_of(language):
+            label = own_label(names[key], text) if code == own else text
+            found[names[key]].append((code != language, code, label))
+    for row in rows:
+        row["label"] = min(found[row["tag"]])[2] if row["tag"] in found else row["tag"]
