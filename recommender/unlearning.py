@@ -9,7 +9,7 @@ from django.utils import timezone
 from catalog.models import Collection
 from core.errors import Refusal
 from recommender.families import RELEVANCE, entry_of
-from recommender.training import train
+from recommender.training import chosen_params, train
 from runs import queueing
 from runs.jobs import TRAIN
 from runs.models import Run, State
@@ -26,7 +26,8 @@ def follow_withdrawal(collection: Collection, since: datetime | None) -> None:
         learnt = learnt.filter(created__gte=since)
     learnt.filter(is_live=False).delete()
     for version in learnt.all():
-        spec = {"params": version.params, "only_if_changed": False, "replaces": version.pk}
+        params = chosen_params(collection, version.model)
+        spec = {"params": params, "only_if_changed": False, "replaces": version.pk}
         queue = entry_of(version.model).queue
         queueing.send(queueing.create(collection, UNLEARN, version.model, spec, queue))
 

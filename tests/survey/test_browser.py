@@ -179,3 +179,19 @@ def test_no_code_is_given_for_no_answers_and_a_full_study_says_so_first(
         late.reload()
         expect(late.locator("main")).to_contain_text("nothing left to do")
         expect(late.locator("main").get_by_role("button")).to_have_count(0)
+
+
+def test_titles_are_found_as_people_type_them(open_page, study, add_item):
+    titles = {
+        "spiderman": "Spider-Man",
+        "schindler’s": "Schindler's List",
+        "fast and furious": "Fast & Furious",
+    }
+    for title in titles.values():
+        add_item(title, title=title)
+    page = open_page(study.get_absolute_url())
+    page.get_by_role("button", name="I agree").click()
+    for typed, title in titles.items():
+        page.get_by_label("Search by title").fill(typed)
+        button(page, "Search").click()
+        expect(page.locator(".picks label")).to_have_text([title])

@@ -34,6 +34,7 @@ def test_a_live_model_is_retrained_with_its_parameters_and_older_ones_go(collect
     run_here(collection.runs.active().get())
     new = collection.versions.get(model="tagdl")
     assert (new.is_live, new.number, new.params) == (True, 3, old.params)
+    assert new.chosen_params == {"epochs": 2, "seed": 7}
     assert learnt_from(collection) == {"cy"}
     assert collection.versions.get(model="popular").number == 1
 
