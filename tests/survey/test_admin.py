@@ -165,7 +165,7 @@ def test_every_page_counts_sittings_alike(admin, make_study, visit):
     (row,) = admin.get("/admin/survey/study/").context["cl"].result_list
     assert (row.joined, row.finished) == (4, 2)
     for state, count in [("unfinished", 1), ("finished", 2), ("withdrew", 1)]:
-        rows = admin.get("/admin/survey/sitting/", {"state": state}).context["cl"].result_list
+        rows = admin.get("/admin/survey/sitting/", {"state": state, "_facets": "1"}).context["cl"].result_list
         assert [sitting.state for sitting in rows] == [state] * count
 
 
