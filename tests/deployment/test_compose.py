@@ -56,6 +56,7 @@ def s3(postgres_site):
     postgres_site.env |= {"AWS_ENDPOINT_URL": f"http://127.0.0.1:{port}", "TAGSITE_S3_BUCKET": "models"}
     postgres_site.env["AWS_EC2_METADATA_DISABLED"] = "true"
     yield bucket
+    bucket.objects.all().delete()  # moto keeps them for as long as this process runs
     server.stop()
 
 
@@ -112,8 +113,12 @@ def test_a_site_keeps_to_its_prefix_and_sends_no_optional_checksum(postgres_site
     site.run("train", "things", "popular")
     (stored,) = s3.objects.all()
     assert stored.key.startswith("first/models/")
-    head = s3.meta.client.head_object(Bucket=s3.name, Key=stored.key, ChecksumMode="ENABLED")
-    assert "ChecksumCRC32" not in head
+    usual = s3.put_object(Key="usual", Body=b"x")
+    heads = [
+        s3.meta.client.head_object(Bucket=s3.name, Key=one.key, ChecksumMode="ENABLED")
+        for one in (stored, usual)
+    ]
+    assert ["ChecksumCRC32" in head for head in heads] == [False, True]
 
 
 def test_a_worker_that_is_told_to_stop_has_time_to_finish_its_run(postgres_site, items_file):

@@ -14,6 +14,7 @@ from tests.docs import blocks
 from tests.services import Nginx, PgBouncer, Redis, free_port, wait_for
 from tests.site import PAUSABLE, Site, submit
 from tests.support import missing
+from transfer.formats.export import MANIFEST
 
 pytestmark = [pytest.mark.slow, pytest.mark.own_site]
 
@@ -118,5 +119,5 @@ def test_downloads_and_the_export_are_whole(site):
         lines = site.admin.get(f"{site.url}/collections/things/{name}").text.splitlines()
         assert len(lines) == 1 + ITEMS
     site.run("export_data", "things", "export")
-    files = json.loads((site.folder / "export/manifest.json").read_text())["files"]
+    files = json.loads((site.folder / "export" / MANIFEST).read_text())["files"]
     assert files["items.jsonl"]["records"] == files["answers.jsonl"]["records"] == ITEMS
