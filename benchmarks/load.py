@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import tempfile
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -65,4 +66,5 @@ def load(
     result = Load(**json.loads(done.stdout.splitlines()[-1]))
     if not result.requests:
         raise RuntimeError(f"{url} gave no answer in {seconds} s")
+    time.sleep(result.p99_ms / 1000)  # or the requests still in its queue would slow the next load
     return result

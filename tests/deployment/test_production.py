@@ -120,4 +120,4 @@ def test_downloads_and_the_export_are_whole(site):
         assert len(lines) == 1 + ITEMS
     site.run("export_data", "things", "export")
     files = json.loads((site.folder / "export" / MANIFEST).read_text())["files"]
-    assert files["items.jsonl"]["records"] == files["answers.jsonl"]["records"] == ITEMS
+    assert files["items.jsonl"]["records"] == files["survey_answers.jsonl"]["records"] == ITEMS
