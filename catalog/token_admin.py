@@ -3,6 +3,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
+from django.contrib.humanize.templatetags.humanize import naturaltime
 from django.db import IntegrityError
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
@@ -15,6 +16,7 @@ from core.admin_pages import admin_page
 from core.stale_forms import RefusesStaleForms
 
 SETTINGS = ["name", "scope", "collection", "sees_raters", "requests_a_minute"]
+FACTS = ["starts_with", "created", "used"]
 
 
 class TokenForm(forms.ModelForm):
@@ -30,17 +32,26 @@ class TokenForm(forms.ModelForm):
 
 class TokenAdmin(RefusesStaleForms):
     form = TokenForm
-    list_display = ["name", "starts_with", "state", "scope", "collection", "sees", "created", "used"]
+    list_display = [
+        "name",
+        "starts_with",
+        "state",
+        "used",
+        "scope",
+        "collection",
+        "sees",
+        "requests_a_minute",
+    ]
     list_select_related = ["collection"]
     list_filter = ["revoked", "scope"]
     search_fields = ["name", "prefix"]
     actions = ["revoke"]
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
-        return [*SETTINGS, "revoked", "starts_with", "used"] if obj else [*SETTINGS, "key"]
+        return [*SETTINGS, "revoked", *FACTS] if obj else [*SETTINGS, "key"]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
-        return ["starts_with", "used"] if obj else []
+        return FACTS if obj else []
 
     def starts_with(self, token: Token) -> str:
         return format_html("<code>{}…</code>", token.prefix) if token.prefix else "Known at its next use"
@@ -55,11 +66,15 @@ class TokenAdmin(RefusesStaleForms):
 
     @admin.display(description="last used", ordering="last_used")
     def used(self, token: Token) -> Any:
-        return token.last_used or "No use recorded"
+        return naturaltime(token.last_used) if token.last_used else "None recorded"
 
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
+        only_save = {
+            "show_save_and_continue": False,
+            "show_save_and_add_another": False,
+        }  # all show the secret
         try:
-            return super().add_view(request, form_url, extra_context)
+            return super().add_view(request, form_url, only_save)
         except IntegrityError:  # its `form_key` is taken
             messages.warning(
                 request,

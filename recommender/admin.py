@@ -67,7 +67,7 @@ class ModelVersionAdmin(admin.ModelAdmin):
 
     def serving(self, version: ModelVersion) -> str:
         if version.is_live:
-            return "Live, and no schedule replaces it" if version.is_held else "Live"
+            return "Live, restored" if version.is_held else "Live"
         address = reverse("admin:restore_version", args=[version.pk])
         return format_html(
             '<button class="button" formaction="{}">Restore v{}</button>', address, version.number
