@@ -63,6 +63,7 @@ RECORD_KINDS = [
     "survey.records.labels:JUDGES",
     "survey.records.labels:LABELS",
     "recommender.review.verdicts:VERDICTS",
+    "recommender.vectors.records:ENCODERS",
 ]
 
 # Functions of `(source, target)` that move an app's rows, inside the transaction that merges two tags.

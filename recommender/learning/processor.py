@@ -55,3 +55,10 @@ def use_bfloat16(device: str = "cpu") -> bool:
 
     abilities = torch.cpu.get_capabilities()
     return device == "cpu" and bool(abilities.get("avx512_bf16") or abilities.get("amx_bf16"))
+
+
+def best_device() -> str:
+    """Where every network trains and every encoder runs: a GPU if there is one. Never ask before a fork."""
+    import torch
+
+    return "cuda" if torch.cuda.is_available() else "cpu"

@@ -16,9 +16,9 @@ from core.errors import NotReady
 from core.progress import Progress
 from recommender.learning.encoders.choosing import encoder_for
 from recommender.learning.encoders.converting import converted
-from recommender.learning.encoders.device import best_device
 from recommender.learning.encoders.hub import EncoderUnavailable, locate
 from recommender.learning.encoders.text import TextEncoder
+from recommender.learning.processor import best_device
 from recommender.models import ModelSettings, Space, StoredEncoder
 from recommender.vectors import store
 
@@ -49,8 +49,7 @@ def text_space(collection: Collection, progress: Progress) -> Space | None:
         # Another machine may have stored it.
         if space := collection.spaces.filter(kind=TEXT, name=name).order_by("-chosen").first():
             return store.choose_space(collection, TEXT, space.encoder, name, space.width)
-        progress.log(f"{error} Going on without it.")
-        progress.fact("lacks", [f"the text encoder {name}"])
+        error.report(progress)
         return None
     progress.fact("encoder", name)
     return store.choose_space(collection, TEXT, encoder.key, name, encoder.width)

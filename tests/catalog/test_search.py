@@ -47,7 +47,8 @@ QUERIES = {
 @pytest.fixture(autouse=True, params=["by reading", "by the index"])
 def way(request, monkeypatch):
     if request.param == "by the index":
-        monkeypatch.setattr(search, "FIRST_ITEMS", 0)
+        monkeypatch.setattr(search, "FEW_ITEMS", 5)
+        monkeypatch.setattr(search, "A_PAGE", 1000)
 
 
 def save(collection, *records):

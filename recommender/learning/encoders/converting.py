@@ -13,7 +13,7 @@ import numpy as np
 from filelock import FileLock
 
 from core.progress import Progress
-from recommender.learning.encoders.hub import EncoderUnavailable, locate
+from recommender.learning.encoders.hub import blaming, locate
 from recommender.learning.encoders.text import TextEncoder
 
 FORMAT = 2  # part of every key, so a change that alters the vectors has them computed again
@@ -27,12 +27,12 @@ def converted(name: str, progress: Progress) -> Path:
 
     source = locate(name)
     if source.path.is_file():
-        with _blaming(name):
+        with blaming(name):
             if TextEncoder.open(source.path).key != source.path.stem:
                 raise ValueError("a converted encoder must keep its file name")
         return source.path
     key = sha256(f"{FORMAT} {source.fingerprint()}".encode()).hexdigest()[:32]
-    with _blaming(name):
+    with blaming(name):
         path = cached_assets_path("tagsite", "encoders") / f"{key}.onnx"
         with FileLock(path.with_suffix(".lock")):
             if not path.exists():
@@ -83,14 +83,6 @@ def _convert(folder: Path, key: str, scratch: Path) -> Path:
     if not TextEncoder.open(small).encode([PROBE])[0] @ expected > 0.9 * np.linalg.norm(expected):
         raise ValueError("its vectors change too much in 8 bits")
     return small
-
-
-@contextmanager
-def _blaming(name: str) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:  # each file format and architecture raises its own kinds
-        raise EncoderUnavailable(name, error) from error
 
 
 @contextmanager

@@ -1,10 +1,12 @@
 """Finds an encoder's files: in a folder, in the usual Hugging Face cache, or else on the hub."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from hashlib import file_digest, sha256
 from pathlib import Path
 
+from core.progress import Progress
 from recommender.learning.model import NotEnoughData
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
@@ -28,6 +30,20 @@ class EncoderUnavailable(NotEnoughData):
             f"The encoder “{name}” could not be loaded: {reason}. Train once with a network, or copy the "
             "model into the Hugging Face cache (HF_HOME), or name a folder that holds it."
         )
+        self.name = name
+
+    def report(self, progress: Progress) -> None:
+        """For work that goes on without it. A model version keeps the fact, and shows it."""
+        progress.log(f"{self} Going on without it.")
+        progress.fact("lacks", [f"the text encoder {self.name}"])
+
+
+@contextmanager
+def blaming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # the hub, the network and each file format raise their own kinds
+        raise EncoderUnavailable(name, error) from error
 
 
 @dataclass(frozen=True)
@@ -52,14 +68,12 @@ def locate(name: str) -> Source:
     if "/" not in repository:
         repository = f"sentence-transformers/{repository}"
     revision = revision or REVISIONS.get(repository, "main")
-    try:
+    with blaming(name):
         if (path := Path(name).expanduser()).exists():
             return Source(path)
         if path.is_absolute():
             raise FileNotFoundError("there is no such folder")
         folder = _cached(repository, revision) or _download(repository, revision)
-    except Exception as error:  # the hub, the network and the disk each raise their own kinds
-        raise EncoderUnavailable(name, error) from error
     return Source(folder, folder.name)
 
 

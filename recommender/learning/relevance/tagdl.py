@@ -7,7 +7,7 @@ from pydantic import Field
 
 from core.progress import Progress
 from recommender.learning.model import Arrays, Search
-from recommender.learning.processor import one_thread
+from recommender.learning.processor import best_device, one_thread
 from recommender.learning.relevance.base import PaperParams, Prediction, RelevanceModel, fit_readout, read_out
 from recommender.learning.relevance.evidence import Answers
 from recommender.learning.relevance.features import Features
@@ -74,7 +74,7 @@ def _train(
 ) -> Arrays:
     import torch
 
-    device = "cuda" if torch.cuda.is_available() else "cpu"
+    device = best_device()
     progress.fact("device", device)
     random = np.random.default_rng(params.seed)
     width, hidden = inputs.shape[1], params.hidden

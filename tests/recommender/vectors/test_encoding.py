@@ -107,6 +107,13 @@ def test_a_collection_with_no_text_needs_no_encoder(collection, add_item, settin
         call_command("encode", "films")
 
 
+def test_the_choice_of_encoder_survives_an_export(films, tmp_path):
+    ModelSettings.objects.create(collection=films, text_encoder="intfloat/e5-small-v2")
+    call_command("export_data", "films", tmp_path / "export")
+    call_command("import_data", "copy", tmp_path / "export")
+    assert ModelSettings.objects.get(collection__name="copy").text_encoder == "intfloat/e5-small-v2"
+
+
 def test_a_vocabulary_with_no_items_yet_gets_an_encoder(collection):
     assert texts.text_space(collection, Progress()) is None
     collection.tags.create(name="dog")

@@ -9,9 +9,10 @@ import numpy as np
 from scipy.sparse import eye_array
 
 from core.progress import Progress
+from recommender.learning.encoders.hub import EncoderUnavailable
 from recommender.learning.model import Arrays, NotEnoughData, nest, pack_json, unnest, unpack_json
 from recommender.learning.relevance.evidence import Evidence
-from recommender.learning.relevance.features.encoder import Cache, embed
+from recommender.learning.relevance.features.encoder import DEFAULT_ENCODER, Cache, embed
 from recommender.learning.relevance.features.extended import extended_features, texts_to_encode
 from recommender.learning.relevance.features.paper import paper_features
 from recommender.learning.relevance.features.words import WordCounts, count_words
@@ -75,7 +76,7 @@ def compute_features(
     # The encoder goes first: if it cannot be loaded, that is known before the reviews are read.
     vectors = None
     if encoders:
-        vectors = embed(texts_to_encode(evidence), encoders.pop(), cache, progress.part(0, 0.8))
+        vectors = _meanings(evidence, encoders.pop(), cache, progress.part(0, 0.8))
         progress = progress.part(0.8, 1)
     reviews, descriptions, both = _read_texts(evidence, progress.part(0, 0.4))
     paper = paper_features(evidence, both, progress.part(0.4, 0.6))
@@ -84,6 +85,16 @@ def compute_features(
         extended = extended_features(evidence, reviews, descriptions, paper, vectors, progress.part(0.6, 1))
         tables, views = tables | extended.tables, extended.views
     return Features(items, tags, _absent(evidence, reviews), tables, views)
+
+
+def _meanings(evidence: Evidence, encoder: str, cache: Cache | None, progress: Progress) -> np.ndarray | None:
+    try:
+        return embed(texts_to_encode(evidence), encoder, cache, progress)
+    except EncoderUnavailable as error:
+        if encoder != DEFAULT_ENCODER:  # it was asked for by name
+            raise NotEnoughData(f"{error} Or train without one: `--set use_encoder=false`.") from error
+        error.report(progress)
+        return None
 
 
 def _read_texts(evidence: Evidence, progress: Progress) -> list[WordCounts]:

@@ -1,4 +1,8 @@
-"""Turns texts into vectors with a sentence encoder, and remembers them between runs."""
+"""Turns texts into vectors with a sentence encoder, and remembers them between runs.
+
+`genome` reads a text's start, with the published weights. So it does not share the 8-bit vectors of whole
+texts that suggestions and search use.
+"""
 
 from collections.abc import Sequence
 from hashlib import blake2b
@@ -7,10 +11,12 @@ from typing import Any, Protocol
 import numpy as np
 
 from core.progress import Progress
-from recommender.learning.model import Arrays, NotEnoughData
+from recommender.learning.encoders.hub import ENGLISH, blaming, locate
+from recommender.learning.model import Arrays
+from recommender.learning.processor import best_device, use_bfloat16
 from recommender.learning.relevance.vectors import unit_rows
 
-DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+DEFAULT_ENCODER = ENGLISH
 MAX_TOKENS = 128
 BATCH = 64
 # Kept with the cached vectors: a folder or a name can come to hold other weights.
@@ -25,10 +31,6 @@ class Cache(Protocol):
 
     def put(self, key: str, state: Arrays) -> None:
         """Replaces what was there."""
-
-
-class EncoderUnavailable(NotEnoughData):
-    """The message says how to train without one."""
 
 
 def embed(texts: Sequence[str], name: str, cache: Cache | None, progress: Progress) -> np.ndarray:
@@ -57,21 +59,13 @@ def embed(texts: Sequence[str], name: str, cache: Cache | None, progress: Progre
 
 
 def _load(name: str) -> Any:
+    folder = locate(name).path
     import torch
-    from sentence_transformers import SentenceTransformer
-    from transformers.utils.logging import disable_progress_bar
 
-    from recommender.learning.processor import use_bfloat16
+    from recommender.learning.encoders.network import sentence_transformer
 
-    disable_progress_bar()  # the run has its own
-    try:
-        encoder = SentenceTransformer(name)
-    except Exception as error:  # the hub, the network and each file format raise their own kinds
-        reason = str(error).partition("\n")[0]
-        raise EncoderUnavailable(
-            f"The text encoder {name!r} could not be loaded: {reason} "
-            "Set `encoder` to a model's name or folder, or train without one: `--set use_encoder=false`."
-        ) from error
+    with blaming(name):
+        encoder = sentence_transformer(folder, best_device())
     encoder.max_seq_length = min(encoder.max_seq_length or MAX_TOKENS, MAX_TOKENS)
     if use_bfloat16(encoder.device.type):
         encoder.to(torch.bfloat16)

@@ -20,7 +20,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from core.progress import Progress
 from recommender.learning.model import Arrays
-from recommender.learning.processor import use_bfloat16
+from recommender.learning.processor import best_device, use_bfloat16
 from recommender.learning.suggesters.base import Items, best, strike_out
 from recommender.learning.suggesters.matrices import (
     entry_rows,
@@ -258,7 +258,7 @@ class Network(nn.Module):
 
 
 def train(items: Items, params: NeuralParams, progress: Progress) -> TrainedNetwork:
-    device = "cuda" if torch.cuda.is_available() else "cpu"
+    device = best_device()
     progress.fact("device", device)
     examples = Examples(items, params)
     with _torch_settings(params.seed):

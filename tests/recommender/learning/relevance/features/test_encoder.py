@@ -6,6 +6,7 @@ from safetensors.numpy import load, save
 from scipy.sparse import csr_array
 
 from core.progress import Progress
+from recommender.learning.encoders.hub import EncoderUnavailable
 from recommender.learning.model import NotEnoughData
 from recommender.learning.relevance.features import compute_features
 from recommender.learning.relevance.features.encoder import DEFAULT_ENCODER, embed
@@ -58,6 +59,20 @@ def test_only_new_texts_are_encoded_until_the_encoder_changes():
     assert log.last == "Encoded 1 texts; 0 more were cached."
 
 
-def test_a_folder_with_no_encoder_says_how_to_do_without(tmp_path):
+def test_a_folder_with_no_encoder_says_how_to_do_without(world, tmp_path):
     with pytest.raises(NotEnoughData, match="use_encoder=false"):
-        embed(["a cat"], str(tmp_path), None, Progress())
+        compute_features(world.evidence, [GenomeParams(encoder=str(tmp_path))], None, Progress())
+
+
+def test_without_the_default_encoder_it_goes_on_and_says_what_it_lacks(world, monkeypatch):
+    def unavailable(name):
+        raise EncoderUnavailable(name, "no network")
+
+    monkeypatch.setattr("recommender.learning.relevance.features.encoder.locate", unavailable)
+    facts, progress, params = {}, Progress(), GenomeParams(networks=1)
+    progress.fact = facts.__setitem__
+    features = compute_features(world.evidence, [params], None, progress)
+    assert facts["lacks"] == [f"the text encoder {DEFAULT_ENCODER}"]
+    held = world.held_out
+    prediction = Genome.train(features, world.answers, params, Progress()).predict(held.items, held.tags)
+    assert ((1 + 4 * prediction.relevance - held.scores) ** 2).mean() < 0.5 * held.scores.var()
