@@ -1,16 +1,36 @@
-"""What a tag is called in each language."""
+"""From labels to terms and back, in each language."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
+
+from django.db.models import F, Q
 
 from catalog.models import Collection, Wording, WordingRole
 from catalog.names import key_of
 from core.bulk import where_in
 
+UNKNOWN_FOR_EACH_FOREIGN = 10
+
 
 def base_of(language: str) -> str:
     return language.partition("-")[0]
+
+
+def terms_meant(collection: Collection, keys: Iterable[str]) -> dict[str, int]:
+    """The term that each key stands for, where that is clear. The keys are those that name no term.
+
+    Among many words that the vocabulary lacks, a label in another language is taken for chance: the English
+    “gift” is the German for poison. Such a tag is listed for someone to map.
+    """
+    keys = set(keys)
+    meanings = collection.tags.meanings(keys)
+    clear = {key: meant[0] for key, meant in meanings.items() if len(meant) == 1}
+    own = Q(language="") | Q(language=F("tag__collection__language"))
+    native = Wording.objects.filter(own, tag__collection=collection).values_list("key", flat=True)
+    foreign = clear.keys() - where_in(native, "key", clear)
+    by_chance = len(keys) - len(meanings) > UNKNOWN_FOR_EACH_FOREIGN * len(foreign)
+    return {key: pk for key, pk in clear.items() if not (by_chance and key in foreign)}
 
 
 def own_label(name: str, label: str) -> str:

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import BigIntegerField, QuerySet
 from django.db.models.functions import Coalesce
 
+from catalog.labels import terms_meant
 from catalog.models import Collection, Standing, Tag
 from catalog.names import key_of, turkish_keys, turkish_matches
 from core.bulk import upsert, where_in
@@ -55,8 +56,7 @@ def _term_pks(collection: Collection, pks: QuerySet[Any, Any], names: Iterable[s
     found = dict(where_in(pks, "key", keys.values()))
     terms = pks.model.objects.filter(collection=collection)
     if pks.model is Tag:
-        meanings = terms.meanings(key for key in keys.values() if key not in found)
-        found |= {key: meant[0] for key, meant in meanings.items() if len(meant) == 1}
+        found |= terms_meant(collection, (key for key in keys.values() if key not in found))
     same_words = _same_words(collection, terms, keys, found)
     new: dict[str, dict[str, Any]] = {}
     for name, key in keys.items():

@@ -18,8 +18,10 @@ from catalog.names import search_form
 
 MOST_TAGS, MOST_VECTORS = 60_000, 5000  # the most used ones
 SHORTEST_MISSPELT, LONGEST_MISSPELT = 6, 40  # shorter words are mostly a letter from another word
+SHORTEST_MISTYPED = 8  # with one letter in place of another, as “castle” is not “cattle”
 LEAST_COSINE = 0.85
 WORD = re.compile(r"[^\s\-_.,:;/'’\"()!?]+")  # “c++” is not “c”
+PLURAL = re.compile(r"(?<=..)(?:(ies?)|(?<=[sxzho])es?|(?<!s)s)$")  # also what a singular has of its plural
 DIGITS = re.compile(r"\d+|\b[ivx]+\b")
 SPELLING, ENDING, LETTER, MEANING = "Spacing or accents", "Plural or ending", "One letter", "Near in meaning"
 
@@ -76,8 +78,10 @@ def _by_reason(collection: Collection, entries: list[Entry]) -> Iterator[tuple[s
 
 
 def _stemmer(language: str) -> Callable[[list[str]], list[str]]:
+    if base_of(language) in ("", "en"):  # whose stemmer also joins “animals” and “animation”
+        return lambda words: [PLURAL.sub(lambda ending: "y" if ending[1] else "", word) for word in words]
     try:
-        return Stemmer.Stemmer(base_of(language) or "en").stemWords
+        return Stemmer.Stemmer(base_of(language)).stemWords
     except KeyError:
         return list
 
@@ -98,7 +102,11 @@ def _one_letter_apart(texts: Sequence[str]) -> set[tuple[int, int]]:
         if SHORTEST_MISSPELT <= len(text) <= LONGEST_MISSPELT:
             yield from (text[:at] + text[at + 1 :] for at in range(1, len(text)) if text[at - 1] != " ")
 
-    return {(a, b) for a, b in _sharing(map(forms, texts)) if OSA.distance(texts[a], texts[b]) == 1}
+    def is_slip(first: str, second: str) -> bool:
+        is_other_word = len(first) == len(second) < SHORTEST_MISTYPED and sorted(first) != sorted(second)
+        return not is_other_word and OSA.distance(first, second) == 1
+
+    return {(a, b) for a, b in _sharing(map(forms, texts)) if is_slip(texts[a], texts[b])}
 
 
 def _near_in_meaning(collection: Collection, names: list[str]) -> set[tuple[int, int]]:

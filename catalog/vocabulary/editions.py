@@ -9,7 +9,7 @@ from django.db import transaction
 
 from catalog import tags
 from catalog.counts import mark_untagged
-from catalog.labels import base_of
+from catalog.labels import base_of, terms_meant
 from catalog.models import Collection, Item, Standing, Tag
 from catalog.names import checked_name, key_of
 from catalog.vocabulary.concepts import URI, Concept, combined
@@ -132,9 +132,8 @@ def _follow_successors(collection: Collection, places: Sequence[Place], by: str)
 def absorb_synonyms(collection: Collection, by: str = "") -> None:
     """Merges each tag that is not of the vocabulary into the one term that has its name as a label."""
     loose = {tag.key: tag.pk for tag in stored_tags(collection).values() if tag.is_loose}
-    for key, meanings in collection.tags.meanings(loose).items():
-        if len(meanings) == 1 and meanings[0] != loose[key]:
-            merge_pks(loose[key], meanings[0], by)
+    for key, term in terms_meant(collection, loose).items():
+        merge_pks(loose[key], term, by)
 
 
 def merge_pks(source: int, target: int, by: str) -> None:

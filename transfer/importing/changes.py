@@ -8,6 +8,7 @@ from typing import Any
 from catalog.changes import removed_by_hand
 from catalog.columns import merged_columns
 from catalog.items import OWN_COLUMNS, ItemRecord
+from catalog.labels import terms_meant
 from catalog.models import Collection, ItemAutotag, ItemTag
 from catalog.names import key_of
 from core.bulk import where_in
@@ -81,8 +82,8 @@ def _compared(
         return
     keys = {key_of(tag) for record in records.values() for tag in record.tags}
     terms = where_in(collection.tags.values_list("key", "pk", "merged_into"), "key", keys)
-    tag_pks = {key: meant[0] for key, meant in collection.tags.meanings(keys).items() if len(meant) == 1}
-    tag_pks |= {key: merged_into or pk for key, pk, merged_into in terms}
+    tag_pks = {key: merged_into or pk for key, pk, merged_into in terms}
+    tag_pks |= terms_meant(collection, keys - tag_pks.keys())
     settled = {*where_in(ItemTag.objects.values_list("item", "tag"), "item", pks), *removed_by_hand(pks)}
     confidences: dict[int, dict[str, float]] = defaultdict(dict)
     for pk, key, confidence in where_in(

@@ -70,6 +70,17 @@ def test_items_match_by_any_label_and_keep_one_that_is_ambiguous(tmp_path, items
         add_tag(films().items.get(), "Mercury", "ann")
 
 
+@pytest.mark.parametrize("items_first", [True, False])
+def test_a_foreign_label_among_free_tags_is_only_offered(tmp_path, items_first):
+    steps = [
+        lambda: load_turtle(tmp_path, THESAURUS + ':poison skos:prefLabel "poison"@en, "Gift"@de .'),
+        lambda: load_items(tmp_path, one=["gift", "felines", "dogs"], two=[f"word {n}" for n in range(20)]),
+    ]
+    report = [step() for step in (steps[::-1] if items_first else steps)][-1]
+    assert shown("one") == ["cats", "dogs", "gift"]
+    assert "“gift” could be “poison”." in report["outside_vocabulary"]
+
+
 def test_a_name_wins_over_a_qualified_term_and_a_synonym(tmp_path):
     load_turtle(
         tmp_path, ':a skos:prefLabel "bank" . :b skos:prefLabel "bank (rivers)"; skos:altLabel "bank" .'
