@@ -11,6 +11,9 @@ usage: tagsite COMMAND [--help]
   serve          Run the site, a worker and the scheduler
   import_data    Read files, folders or archives into a collection
   export_data    Write a whole collection as JSON Lines
+  vocabulary     Close a collection to its vocabulary, or choose the language of its names
+  export_vocabulary
+                 Write a collection's tags as SKOS
   train          Train models and put them live
   encode         Get a collection ready for search by meaning
   tune           Search a model's parameters
