@@ -30,14 +30,7 @@ _title_words = MemoryCache[tuple[int, str]](64, lambda known: 2 * len(known[1]))
 
 def items_changed(collection_id: int, pks: Sequence[int], title_keys: Iterable[str]) -> None:
     """Call it in the transaction that adds items or changes what they say, holding the collection's lock."""
-    if connection.vendor == "sqlite":  # A trigger would write a segment for each row, at five times the cost.
-        with connection.cursor() as cursor:
-            cursor.execute(
-                "INSERT OR REPLACE INTO catalog_item_words (rowid, words)"
-                " SELECT id, title_key || description_key FROM catalog_item"
-                " WHERE id IN (SELECT value FROM json_each(%s))",
-                [orjson.dumps(pks).decode()],
-            )
+    _index(pks)
     words = spaced_words(title_keys)
     known = TitleWord.objects.filter(collection=collection_id).values_list("word", flat=True)
     new = words.difference(where_in(known, "word", words))
@@ -46,8 +39,24 @@ def items_changed(collection_id: int, pks: Sequence[int], title_keys: Iterable[s
         resolve_name(follower)(collection_id)
 
 
-def follow_save(instance: Item, update_fields: frozenset[str] | None, **_: Any) -> None:
-    if update_fields is None or update_fields & {"title", "description"}:
+def _index(pks: Sequence[int]) -> None:
+    """Postgres does this by itself."""
+    if (
+        connection.vendor == "sqlite"
+    ):  # A trigger would write a segment for each row, at several times the cost.
+        with connection.cursor() as cursor:
+            cursor.execute(
+                "INSERT OR REPLACE INTO catalog_item_words (rowid, words)"
+                " SELECT id, title_key || description_key FROM catalog_item"
+                " WHERE id IN (SELECT value FROM json_each(%s))",
+                [orjson.dumps(pks).decode()],
+            )
+
+
+def follow_save(instance: Item, raw: bool, update_fields: frozenset[str] | None, **_: Any) -> None:
+    if raw:  # `loaddata`, which brings the titles' words too
+        _index([instance.pk])
+    elif update_fields is None or update_fields & {"title", "description"}:
         with transaction.atomic():
             instance.collection.lock()
             items_changed(instance.collection_id, [instance.pk], [instance.title_key])

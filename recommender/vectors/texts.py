@@ -25,7 +25,7 @@ from recommender.vectors import store
 TEXT = "text"
 NO_ENCODER = "none"
 SAMPLE = 300
-FEW = 1000  # texts, which take less time on the CPU than finding a GPU does
+FEW = 100  # texts, which are not worth the wait for torch and a GPU
 
 
 def text_of(title: str | None, description: str | None) -> str:

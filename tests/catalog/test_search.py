@@ -1,6 +1,7 @@
 import random
 
 import pytest
+from django.core.management import call_command
 from django.db import connection
 
 from catalog import search, tagging, tags
@@ -104,6 +105,13 @@ def test_changes_to_tags_show_at_once(collection, found):
     tags.set_blocked(caper, False)
     tagging.remove_tag(bat, caper, "test")
     assert found("robbery") == "IMG/007.jpg ocean"
+
+
+def test_a_dump_that_is_loaded_can_be_searched(collection, found, tmp_path):
+    call_command("dumpdata", "catalog", output=tmp_path / "dump.json")
+    Collection.objects.all().delete()
+    call_command("loaddata", tmp_path / "dump.json")
+    assert found("atma caped") == "bat"
 
 
 def test_the_admin_searches_every_collection(found):
