@@ -1,7 +1,6 @@
 """A look-up for the busiest calls, where the ORM's own work would cost more than a prediction."""
 
 from collections.abc import Callable
-from copy import copy
 from functools import cached_property
 from inspect import signature
 from typing import Any, Generic, TypeVar
@@ -19,7 +18,8 @@ INSTANCE_BYTES = 2000
 class Prepared(Generic[Found]):
     """Decorates a function that returns a queryset, and whose arguments are texts to compare for equality.
 
-    The query is compiled once and run every time. An instance is built only for a row not seen before.
+    The query is compiled once and run every time. An instance is built only for a row not seen before, and
+    callers share it: they must not change it, nor follow its relations, which it would remember.
     """
 
     def __init__(self, build: Callable[..., QuerySet[Found]]) -> None:
@@ -35,7 +35,7 @@ class Prepared(Generic[Found]):
             found = self.build(**arguments).first()
             if found and self._row(arguments) == row:  # or it has changed in between
                 self._by_row.put(row, found)
-        return copy(found)
+        return found
 
     def _row(self, arguments: dict[str, str]) -> tuple[Any, ...] | None:
         sql, params, blanks = self._compiled

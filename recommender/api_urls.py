@@ -8,7 +8,6 @@ from recommender.suggestions import api as suggestions
 from recommender.vectors import api as meaning
 
 in_a_collection = [
-    path("suggest/", suggestions.Suggest.as_view(), name="api-suggest"),
     path("suggest/batch/", suggestions.SuggestBatch.as_view(), name="api-suggest-batch"),
     path("items/<path:id>/suggestions/", suggestions.ItemSuggestions.as_view(), name="api-item-suggestions"),
     path("items/<path:id>/feedback/", review.ItemFeedback.as_view(), name="api-item-feedback"),
@@ -24,4 +23,8 @@ in_a_collection = [
     path("runs/", training.Runs.as_view(), name="api-runs"),
 ]
 
-urlpatterns = [path("collections/<str:collection>/", include(in_a_collection))]
+urlpatterns = [
+    # Apart, since each `include` adds to the time of the busiest call.
+    path("collections/<str:collection>/suggest/", suggestions.Suggest.as_view(), name="api-suggest"),
+    path("collections/<str:collection>/", include(in_a_collection)),
+]

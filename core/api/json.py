@@ -3,6 +3,7 @@
 from typing import Any
 
 import orjson
+from django.http import HttpResponse
 from rest_framework import negotiation, parsers, renderers
 from rest_framework.exceptions import ParseError
 
@@ -26,6 +27,11 @@ class JSONRenderer(renderers.BaseRenderer):
         self, data: Any, accepted_media_type: str | None = None, renderer_context: Any = None
     ) -> bytes:
         return b"" if data is None else orjson.dumps(data, option=orjson.OPT_SERIALIZE_NUMPY)
+
+
+def plain_response(data: Any) -> HttpResponse:
+    """For the busiest call. DRF's own `Response` is built and then rendered, at twice the cost."""
+    return HttpResponse(JSONRenderer().render(data), content_type=JSONRenderer.media_type)
 
 
 class AlwaysJSON(negotiation.BaseContentNegotiation):

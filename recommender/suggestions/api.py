@@ -1,9 +1,11 @@
+from django.http import HttpResponse
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from catalog.access import Right
 from catalog.api.base import CollectionAPIView
+from core.api.json import plain_response
 from core.api.schema import query_parameters
 from recommender.suggestions import queries
 
@@ -14,10 +16,10 @@ class Suggest(CollectionAPIView):
     write_right = Right.VIEW
 
     @extend_schema("suggest", request=queries.SingleRequest, responses=queries.SuggestionAnswer, tags=TAGS)
-    def post(self, request: Request) -> Response:
+    def post(self, request: Request) -> HttpResponse:
         """Suggests tags for one item, stored or not."""
         asked = self.body(queries.SingleRequest)
-        return Response(queries.answer(self.collection, [asked], asked)[0])
+        return plain_response(queries.answer(self.collection, [asked], asked)[0])
 
 
 class SuggestBatch(CollectionAPIView):
