@@ -28,7 +28,7 @@ FIELDS = {
 }
 RANKS = {key: rank for rank, key in enumerate(FIELDS)}
 OWN_SEPARATOR = ", "
-NO_VALUE = (None, "", [], "-")  # the dash is what -f writes
+NO_VALUE: tuple[Any, ...] = (None, "", [], "-")  # the dash is what -f writes
 PHOTOS_SHOWN = 3
 
 Photos = Callable[[], Objects]
@@ -103,7 +103,7 @@ def _records(reading: Reading, photos: Photos, said: dict[str, str], options: Im
     kept: dict[str, None] = {}
 
     def item(photo: dict[str, Any]) -> dict[str, Any]:
-        record, extra, keywords = dict[str, Any](), {}, defaultdict(list)
+        record, extra, keywords = dict[str, Any](), {}, defaultdict[str, list[str]](list)
         filled = (name for name, value in photo.items() if value not in NO_VALUE)
         for name in sorted(filled, key=lambda name: about(name)[2]):
             (key, field, _), value = about(name), photo[name]

@@ -91,7 +91,7 @@ def _records(
             return ListRule(separator)
         values = islice(_objects(file), options.rows_searched)
         texts = ((line, value.get(name)) for line, value in values if isinstance(value, dict))
-        found = rule_for(f"{file}, key “{name}”", (pair for pair in texts if isinstance(pair[1], str)))
+        found = rule_for(f"{file}, key “{name}”", ((n, text) for n, text in texts if isinstance(text, str)))
         reading.notes.append(f"“{name}” {found}.")
         return found
 

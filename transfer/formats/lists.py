@@ -79,12 +79,13 @@ class Shape:
 
 
 IN_ANGLES, HASHTAG = re.compile("<([^<>]+)>"), re.compile(r"[#＃]([^\s#＃,;|，、]+)")
+IN_QUOTES, BULLET = re.compile("'([^']+)'"), re.compile(r"[-*•] ([^\r\n]++)")
 SHAPES = [
     Shape(
         "lists in brackets",
         "[{",
         re.compile(r"\[[^\[\]]*\]|\{(?:[^{}\"]|\"(?:[^\"\\]|\\.)*+\")*+\}"),
-        re.compile(r'[,;|"]|^..$'),
+        re.compile(r'[,;|"]|^\{|^\[\d*\]$'),
         0.9,
         _array,
     ),
@@ -98,6 +99,22 @@ SHAPES = [
         re.compile("&gt;&lt;"),
         0.5,
         lambda cell: IN_ANGLES.findall(html.unescape(cell)),
+    ),
+    Shape(
+        "quoted tags",
+        "'",
+        re.compile(rf"(?:{IN_QUOTES.pattern}[\s,;]*+)++"),
+        re.compile(r"'[\s,;]+'"),
+        0.9,
+        IN_QUOTES.findall,
+    ),
+    Shape(
+        "bulleted lines",
+        "-*•",
+        re.compile(rf"(?:{BULLET.pattern}\s*+)++"),
+        re.compile("[\r\n]"),
+        0.9,
+        BULLET.findall,
     ),
     Shape(
         "hashtags",
@@ -181,8 +198,6 @@ def rule_for(where: str, cells: Iterable[tuple[int, str]]) -> ListRule:
             unsplit.add(cell)
     if is_from_r:  # which writes a list of one as its bare text
         return ListRule(NEVER_SPLIT, has_literals=True)
-    if literal_count:
-        proven.add(SHAPES[0])
     shape = next((shape for shape in SHAPES if shape in proven and _is_usual(shape, seen)), None)
     counts = Counter[str]()
     for (of_cell, mark), count in seen.items():
@@ -216,7 +231,8 @@ def _separator(where: str, counts: Counter[str], first: dict[str, int]) -> str:
         counts["|"] += counts.pop("||", 0)
     chosen = next((mark for mark in MARKS if counts[mark]), ",")
     usual = max(MARKS, key=counts.__getitem__)
-    if counts[usual] > 10 * counts[chosen]:
+    # A line may also have been broken only to make it fit.
+    if counts[usual] > (1 if chosen == LINES else 10) * counts[chosen]:
         raise Refusal(
             f"{where}: most cells are split by {_in_words(usual)}, but line {first[chosen]} has "
             f"{_in_words(chosen)}. Say which one separates the tags (--separator)."

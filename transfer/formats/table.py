@@ -9,7 +9,7 @@ from catalog.columns import KEPT
 from core.errors import listed
 from transfer.formats import wide_survey
 from transfer.formats.base import DISCARD, KEEP, ImportOptions, Reading, chosen_for
-from transfer.formats.columns import Match, Matcher
+from transfer.formats.columns import DOUBTFUL_TAG, Match, Matcher
 from transfer.formats.headers import is_header
 from transfer.formats.table_records import records
 from transfer.formats.tools import SUGGESTIONS, tool_of
@@ -19,6 +19,7 @@ from transfer.reading.text import Fault
 from transfer.reading.workbooks import Covered
 
 ROWS_COMPARED = 20_000
+COLOUR_LABELS = {"", "Red", "Yellow", "Green", "Blue", "Purple"}
 
 
 def claim(files: list[File], options: ImportOptions) -> Iterator[Reading]:
@@ -40,6 +41,9 @@ def read(file: File, options: ImportOptions) -> Reading:
         matcher.corrections.setdefault("suggestion", "tag")
     table, shown, has_header = _with_header_settled(table, matcher, chosen_for(file, options.headers))
     match, top = matcher.best(shown), _top(table)
+    if _has_colour_labels(shown, top, match):
+        matcher.corrections.setdefault(DOUBTFUL_TAG, KEEP)
+        match = matcher.best(shown)
     names = _distinct(table.header)
     if match.tool and match.tool.is_ours:
         names = [name.removesuffix(KEPT) for name in names]
@@ -67,6 +71,12 @@ def read(file: File, options: ImportOptions) -> Reading:
             reading.warnings.append(f"Columns not read or kept, as they are not about items: {listed(lost)}.")
         reading.records = partial(records, table, names, match, kept, options, reading.notes)
     return reading
+
+
+def _has_colour_labels(names: list[str], top: list[list[str]], match: Match) -> bool:
+    """What would be read as tags beside a title is only what photo programs mark pictures with."""
+    labels = [at for at in match.fields if column_key(names[at]) == DOUBTFUL_TAG]
+    return bool(labels and match.item_fields) and {row[labels[0]] for row in top} <= COLOUR_LABELS
 
 
 def _fault(match: Match, names: list[str], unknown: list[str], has_header: bool | None) -> str:

@@ -35,7 +35,8 @@ def changes_to(collection: Collection, spool: Spool) -> Changes:
     given = [kind for kind in kinds().values() if spool.counts[kind.name]]
     found = Changes(others={kind.plural: spool.counts[kind.name] for kind in given if kind.name != "item"})
     about_items = ["item", *(kind.name for kind in given if kind.adds_items)]
-    losses, gains = [], []
+    losses: list[dict[str, Any]] = []
+    gains: list[dict[str, Any]] = []
     for ids in spool.ids(about_items):
         rows = collection.items.values("pk", "external_id", *OWN_COLUMNS) if collection.pk else None
         stored = (

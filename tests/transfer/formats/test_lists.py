@@ -83,6 +83,7 @@ SHAPES = {
     "escaped angles": (lambda tags: "".join(f"&lt;{tag}&gt;" for tag in tags), WORDS),
     "hashtags": (lambda tags: " ".join(f"#{tag}" for tag in tags), [tag for tag in WORDS if tag != "C#"]),
     "lines": ("\r\n".join, WITH_COMMAS),
+    "bullets": (lambda tags: "\n".join(f"- {tag}" for tag in tags), ANYTHING),
     "double bars": ("||".join, WITH_COMMAS),
     "bars all round": (lambda tags: f"|{'|'.join(tags)}|", [*WITH_COMMAS, "a;b"]),
     "semicolons": ("; ".join, WITH_COMMAS),
@@ -118,6 +119,10 @@ def read(*cells):
         (["[untitled]; sea", "{x}", "<html>"], [["[untitled]", "sea"], ["{x}"], ["<html>"]]),
         (["[draft], [old]", "sea"], [["[draft]", "[old]"], ["sea"]]),
         (["[sic, really]", "a, b", "c"], [["[sic, really]"], ["a", "b"], ["c"]]),
+        (['["a"]', "[untitled]"], [["a"], ["[untitled]"]]),
+        (["{sea}", "{sand}"], [["sea"], ["sand"]]),
+        (["'a', 'b, c'", "'d'"], [["a", "b, c"], ["d"]]),
+        (["'70s, rockin'", "a, b"], [["'70s", "rockin'"], ["a", "b"]]),
         (["<html>", "<body>"], [["<html>"], ["<body>"]]),
         (["#metoo; politics", "#1; C#"], [["#metoo", "politics"], ["#1", "C#"]]),
         (["#ff0000, #00ff00"], [["#ff0000", "#00ff00"]]),
@@ -158,6 +163,11 @@ def test_words_that_may_be_several_tags_are_asked_about():
     with pytest.raises(Refusal, match="could be one tag or several"):
         read("boats sea light", "sand sea", "boats sport")
     assert ListRule("space").tags('sea "old town"') == ["sea", "old town"]
+
+
+def test_a_broken_line_among_commas_is_asked_about():
+    with pytest.raises(Refusal, match="line 2 has line breaks"):
+        read("a, b\nc", "d, e", "f, g")
 
 
 def test_autotags_keep_their_confidences():

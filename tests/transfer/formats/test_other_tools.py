@@ -78,6 +78,7 @@ TABLES = {
         'id,title,Keyword,Keyword 2,Address 1\n1,Pier,"Beuys, Joseph",sea,Quay',
         ("1", "Pier", ["Beuys, Joseph", "sea"], "Address 1"),
     ),
+    "colour labels": ("id,title,Label\n1,Pier,Red", ("1", "Pier", [], "Label")),
     "a score and a user": ("id,title,score,user\n1,Pier,12,ann", ("1", "Pier", [], "score")),
     "a rating beside tags": ("id,user,rating,tags\n1,ann,4,sea;old town", ("1", None, BOTH, "rating")),
     "a row a tag": (
