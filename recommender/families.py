@@ -34,11 +34,16 @@ Data = TypeVar("Data", bound=Snapshot)
 class Family(Generic[Data]):
     name: str
     models: Mapping[str, Entry]
-    read: Callable[[Collection, Mapping[str, Params], Sequence[str]], Data]
+    read: Callable[[Collection, Mapping[str, Params], Sequence[str], Progress], Data]
     went_live: Callable[[Collection, Trained, Progress], None] = lambda *_: None
+    reads_vectors: Callable[[str], bool] = lambda model: False  # the stored ones, which workers can share out
 
     def snapshot(
-        self, collection: Collection, models: Mapping[str, Params], also: Sequence[str] = ()
+        self,
+        collection: Collection,
+        models: Mapping[str, Params],
+        progress: Progress,
+        also: Sequence[str] = (),
     ) -> Data:
         """What these models need, and the feature blocks in `also`."""
         collection.refresh_from_db(fields=["import_unfinished"])
@@ -46,10 +51,10 @@ class Family(Generic[Data]):
             raise NotReady(
                 "The collection's last import did not finish. Import the same files again to complete it."
             )
-        return self.read(collection, models, also)
+        return self.read(collection, models, also, progress)
 
 
-SUGGESTION = Family("suggestion", SUGGESTERS, suggestion.take)
+SUGGESTION = Family("suggestion", SUGGESTERS, suggestion.take, reads_vectors=suggestion.reads_vectors)
 RELEVANCE = Family(
     "relevance", RELEVANCE_MODELS, lambda collection, *_: relevance.take(collection), store_priorities
 )

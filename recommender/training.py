@@ -7,12 +7,14 @@ from pydantic import ValidationError
 
 from catalog.models import Collection
 from core.errors import Refusal, describe
+from core.progress import Progress
 from recommender.families import Snapshot, entry_of, family_of
 from recommender.learning.model import Params, Search
 from recommender.models import ModelVersion
+from recommender.vectors.encoding import slices_to_encode
 from recommender.versions.publishing import Held, check_not_held, publish
 from runs import queueing
-from runs.jobs import TRAIN
+from runs.jobs import TRAIN, Child
 from runs.models import Run
 from runs.progress import RunProgress
 
@@ -83,7 +85,13 @@ def training_run(
     return queueing.create(collection, TRAIN, model, spec, entry_of(model).queue)
 
 
-def train(run: Run, progress: RunProgress) -> dict[str, Any]:
+def train(run: Run, progress: RunProgress) -> dict[str, Any] | list[Child]:
+    """Workers first share out the encoding, if there is much to do."""
+    slices = slices_to_encode(run, Progress()) if family_of(run.model).reads_vectors(run.model) else []
+    return slices or train_here(run, progress)
+
+
+def train_here(run: Run, progress: RunProgress) -> dict[str, Any]:
     # A worker that died just after publishing has left nothing more to do.
     if published := ModelVersion.objects.filter(run=run).first():
         return {"version": published.number}
@@ -100,7 +108,7 @@ def _train(run: Run, progress: RunProgress) -> dict[str, Any]:
         check_not_held(run.collection, run.model)
     progress.step(0, "Reading the collection")
     family, params = family_of(run.model), full_params(run.model, run.spec["params"])
-    snapshot: Snapshot = family.snapshot(run.collection, {run.model: params})
+    snapshot: Snapshot = family.snapshot(run.collection, {run.model: params}, progress.part(0, 0.05))
     fingerprint = snapshot.fingerprint()
     live = run.collection.versions.filter(model=run.model, is_live=True)
     if is_automatic and live.filter(data_fingerprint=fingerprint).exists():

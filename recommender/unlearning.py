@@ -9,7 +9,7 @@ from django.utils import timezone
 from catalog.models import Collection
 from core.errors import Refusal
 from recommender.families import RELEVANCE, entry_of
-from recommender.training import chosen_params, train
+from recommender.training import chosen_params, train_here
 from runs import queueing
 from runs.jobs import TRAIN
 from runs.models import Run, State
@@ -52,7 +52,7 @@ def unlearn(run: Run, progress: RunProgress) -> dict[str, Any]:
     others = run.collection.versions.filter(model=run.model).exclude(pk=run.spec["replaces"])
     try:
         newer = others.filter(is_live=True).first()
-        result = {"version": newer.number} if newer else train(run, progress)
+        result = {"version": newer.number} if newer else train_here(run, progress)
     except Exception as error:
         _retire(run, progress)
         if isinstance(error, Refusal):

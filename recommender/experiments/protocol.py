@@ -41,7 +41,7 @@ class Protocol(Generic[Data]):
         """Reads the collection for the run's models, and records what was read."""
         progress.step(0, "Reading the collection")
         params = {model: full_params(model, given) for model, given in run.spec["params"].items()}
-        snapshot = self.family.snapshot(run.collection, params, self.blocks)
+        snapshot = self.family.snapshot(run.collection, params, progress.part(0, 0), self.blocks)
         progress.fact("record", _record_of(run, snapshot, params).model_dump())
         return snapshot
 

@@ -1,7 +1,6 @@
-"""A live suggester: names in, names out, and the reasons for them."""
+"""A live suggester: names in, names out."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import islice
 from math import inf
 from typing import Any
@@ -10,22 +9,47 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from catalog.models import Collection
-from catalog.names import key_among, key_of
+from catalog.names import key_among
+from catalog.vocabulary.terms import terms_of
+from recommender.learning.model import Arrays
 from recommender.learning.registry import SUGGESTERS
 from recommender.learning.suggesters.base import Items
 from recommender.learning.suggesters.matrices import matrix_of
 from recommender.models import ModelVersion
-from recommender.suggestions.blocks import BLOCKS, Subject
+from recommender.suggestions.blocks import BLOCKS, Subject, Vectors
+from recommender.suggestions.glossary import glossary_of, label_digests
 from recommender.versions.files import Trained
 from recommender.versions.live import LiveModels
 from recommender.versions.tag_columns import TagColumns
 
+MOST_ADDED = (
+    2000  # names since the training. Each is encoded while a request waits; the rest wait for training.
+)
+
 
 class SuggestionEngine:
     def __init__(self, collection: Collection, version: ModelVersion, trained: Trained) -> None:
-        self.version, self.model = version, trained.model
-        self.tags = TagColumns(collection, trained.context["tag_ids"])
+        self.collection, self.version, self.model = collection, version, trained.model
         self.blocks = {name: BLOCKS[name](collection, trained.context) for name in self.model.reads}
+        self.example_ids = trained.context.get("example_ids", np.zeros(0, np.int64))
+        tag_ids = self._learn_new_names(trained.context) if self.model.reads_glossary else None
+        self.tags = TagColumns(collection, trained.context["tag_ids"] if tag_ids is None else tag_ids)
+
+    def _learn_new_names(self, context: Arrays) -> np.ndarray:
+        """Of the tags and synonyms that have come since the training. Returns every column's tag."""
+        vocabulary, ids = terms_of(self.collection), context["term_ids"].tolist()
+        trained = dict(zip(ids, context["labels"].tolist(), strict=True))
+        terms = [term for term in vocabulary.values() if term.suggestible]
+        digests = zip(terms, label_digests(terms).tolist(), strict=True)
+        changed = [term for term, digest in digests if trained.get(term.pk) != digest][-MOST_ADDED:]
+        if changed:
+            ids += [term.pk for term in changed if term.pk not in trained]
+            columns, glossary = {pk: column for column, pk in enumerate(ids)}, glossary_of(changed)
+            for name, block in self.blocks.items():
+                if isinstance(block, Vectors):
+                    glossary.vectors[name] = block.meanings(changed, vocabulary)
+            self.model = self.model.with_labels(glossary, np.array([columns[term.pk] for term in changed]))
+        return np.array(ids, dtype=np.int64)
 
     def answers(
         self, subjects: Sequence[Subject], limit: int, threshold: float | None = None
@@ -47,8 +71,7 @@ class SuggestionEngine:
 
     def best(self, subjects: Sequence[Subject], limit: int, banned: np.ndarray) -> Iterator[dict[str, float]]:
         """Scores by name, best first: `limit` or more, if the columns that are not banned have as many."""
-        blocks = {name: block.rows(subjects) for name, block in self.blocks.items()}
-        items = Items(self._tag_matrix([subject.tags for subject in subjects]), **blocks)
+        items = self._items(subjects)
         rejections = [subject.rejected for subject in subjects]
         rejected = self._tag_matrix(rejections) if any(rejections) else None
         columns, scores = self.model.suggest(items, self.tags.columns_for(limit), banned, rejected)
@@ -59,6 +82,14 @@ class SuggestionEngine:
                     found.setdefault(self.tags.names[column], score)  # merged tags keep their best score
             yield found
 
+    def similar(self, subject: Subject) -> list[int]:
+        """The primary keys of the tagged items that were most like it in training, nearest first."""
+        return self.example_ids[self.model.similar(self._items([subject]))].tolist()
+
+    def _items(self, subjects: Sequence[Subject]) -> Items:
+        blocks = {name: block.rows(subjects) for name, block in self.blocks.items()}
+        return Items(self._tag_matrix([subject.tags for subject in subjects]), **blocks)
+
     def _tag_matrix(self, rows: Sequence[Sequence[str]]) -> csr_array:
         known = self.tags.by_key
         cells = [
@@ -68,38 +99,3 @@ class SuggestionEngine:
 
 
 suggesters = LiveModels(SUGGESTERS, "suggester", "suggester", SuggestionEngine)
-
-
-MOST_INPUTS = 50
-REASONS_SHOWN = 3
-LEAST_SHARE = 0.05  # of the score; a smaller fall is noise
-
-
-def with_reasons(engine: SuggestionEngine, subject: Subject, limit: int) -> dict[str, Any]:
-    """Each suggestion also has `reasons`: the inputs without which its score falls most, strongest first."""
-    answer = next(engine.answers([subject], limit))
-    inputs = _each_left_out(subject)[:MOST_INPUTS]
-    shown = [suggestion["tag"] for suggestion in answer["suggestions"]]
-    others = np.delete(
-        np.arange(len(engine.tags.names)), [n for tag in shown for n in engine.tags.by_key[key_of(tag)]]
-    )
-    scores = list(engine.best([subject, *(without for _, _, without in inputs)], limit, others))
-    for suggestion in answer["suggestions"]:
-        whole, *partial = (each.get(suggestion["tag"], 0.0) for each in scores)
-        reasons: list[dict[str, Any]] = [
-            {"name": name, "kind": kind, "gain": whole - score}
-            for (name, kind, _), score in zip(inputs, partial, strict=True)
-            if whole - score > LEAST_SHARE * abs(whole)
-        ]
-        suggestion["reasons"] = sorted(reasons, key=lambda reason: -reason["gain"])[:REASONS_SHOWN]
-    return answer
-
-
-def _each_left_out(subject: Subject) -> list[tuple[str, str, Subject]]:
-    inputs = [("the text", "text", replace(subject, text=""))] if subject.text else []
-    for name in subject.tags[:MOST_INPUTS]:
-        inputs.append((name, "tag", replace(subject, tags=[tag for tag in subject.tags if tag != name])))
-    for name in list(subject.autotags)[:MOST_INPUTS]:
-        others = {other: value for other, value in subject.autotags.items() if other != name}
-        inputs.append((name, "autotag", replace(subject, autotags=others)))
-    return inputs

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -10,12 +10,15 @@ from catalog.api.shapes import GivenItem
 from catalog.fields import ItemId
 from catalog.models import Collection, Item
 from catalog.tags_by_item import autotags_of, tags_of
-from core.errors import Missing
+from core.errors import Missing, Refusal
 from recommender.models import Feedback
-from recommender.suggestions.blocks import BLOCKS, Subject, text_of
+from recommender.suggestions.blocks import BLOCKS, Subject
 from recommender.suggestions.engine import SuggestionEngine, suggesters
+from recommender.suggestions.reasons import add_reasons, new_tags
+from recommender.vectors.texts import text_of
 
 MOST_QUERIES = 1000
+MOST_EXPLAINED = 50  # queries, and suggestions for each
 
 
 class Query(GivenItem):
@@ -35,6 +38,8 @@ class AnswerOptions(BaseModel):
     limit: int = Field(10, ge=1, le=1000)
     threshold: float | None = Field(None, allow_inf_nan=False, description="The lowest score to give.")
     model: str | None = Field(None, max_length=30, description="By default, the collection's own choice.")
+    explain: bool = Field(False, description="Give each suggestion its `reasons`.")
+    new_tags: bool = Field(False, description="Also propose phrases of the text that are no tags yet.")
 
 
 class SingleRequest(Query, AnswerOptions):
@@ -47,9 +52,27 @@ class BatchRequest(AnswerOptions):
     queries: list[Query] = Field(max_length=MOST_QUERIES)
 
 
+class SimilarItem(BaseModel):
+    id: str
+    title: str
+
+
+class WeighedInput(BaseModel):
+    name: str
+    kind: Literal["tag", "autotag", "text"]
+    gain: float = Field(description="How far the score falls without it.")
+
+
+class Reasons(BaseModel):
+    words: list[str] = Field(description="Of the text: those that name the tag, or that go with it.")
+    similar_items: list[SimilarItem] = Field(description="The most similar items that have the tag.")
+    inputs: list[WeighedInput]
+
+
 class Suggestion(BaseModel):
     tag: str
     score: float
+    reasons: Reasons | None = Field(None, description="Only with `explain`.")
 
 
 class SuggestionAnswer(BaseModel):
@@ -58,6 +81,7 @@ class SuggestionAnswer(BaseModel):
     version: int
     suggestions: list[Suggestion]
     unknown_tags: list[str] = Field(description="The query's tags that the model could not use.")
+    new_tags: list[str] | None = Field(None, description="Only if asked for. Empty in a closed collection.")
 
 
 class BatchAnswer(BaseModel):
@@ -65,6 +89,10 @@ class BatchAnswer(BaseModel):
 
 
 def answer(collection: Collection, queries: Sequence[Query], options: AnswerOptions) -> list[dict[str, Any]]:
+    if (options.explain or options.new_tags) and len(queries) > MOST_EXPLAINED:
+        raise Refusal(f"With `explain` or `new_tags`, ask about {MOST_EXPLAINED} items at most.")
+    if options.explain and options.limit > MOST_EXPLAINED:
+        raise Refusal(f"With `explain`, the `limit` is {MOST_EXPLAINED} at most.")
     engine = suggesters.get(collection, options.model)
     stored = _stored(collection, engine, [query.item for query in queries if query.item is not None])
     subjects = [
@@ -73,7 +101,17 @@ def answer(collection: Collection, queries: Sequence[Query], options: AnswerOpti
         else stored[query.item]
         for query in queries
     ]
-    return list(engine.answers(subjects, options.limit, options.threshold))
+    answers = list(engine.answers(subjects, options.limit, options.threshold))
+    for subject, found in zip(subjects, answers, strict=True):
+        if options.explain:
+            add_reasons(engine, subject, found)
+            for reasons in (suggestion["reasons"] for suggestion in found["suggestions"]):
+                reasons["similar_items"] = [
+                    SimilarItem(**item).model_dump() for item in reasons["similar_items"]
+                ]
+        if options.new_tags:
+            found["new_tags"] = new_tags(engine, subject)
+    return answers
 
 
 def _stored(collection: Collection, engine: SuggestionEngine, ids: list[str]) -> dict[str | None, Subject]:

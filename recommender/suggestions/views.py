@@ -13,8 +13,10 @@ from catalog.search import search_tags
 from catalog.tags import valid_name
 from core.downloads import csv_download
 from core.errors import NotReady, Refusal
-from recommender.suggestions.engine import MOST_INPUTS, Subject, suggesters, with_reasons
+from recommender.suggestions.blocks import Subject
+from recommender.suggestions.engine import suggesters
 from recommender.suggestions.queries import all_suggestions
+from recommender.suggestions.reasons import MOST_INPUTS, add_reasons, new_tags
 
 SHOWN = 10
 
@@ -37,7 +39,9 @@ def playground(request: HttpRequest, collection: Collection) -> HttpResponse:
     try:
         engine = suggesters.get(collection, request.GET.get("model"))
         subject = Subject(tags=tags, autotags=dict.fromkeys(autotags, 1.0), text=text)
-        context["answer"] = with_reasons(engine, subject, SHOWN)
+        context["answer"] = answer = next(engine.answers([subject], SHOWN))
+        add_reasons(engine, subject, answer)
+        context["new_tags"] = new_tags(engine, subject)
     except NotReady as error:
         context["not_ready"] = error
     return render(request, "recommender/playground.html", context)

@@ -4,10 +4,12 @@ from typing import Any
 
 from django import template
 
+from catalog.access import Right
 from catalog.models import Item
 from core.errors import NotReady
 from recommender.suggestions.engine import suggesters
 from recommender.suggestions.queries import subjects_of
+from recommender.suggestions.reasons import add_reasons, new_tags
 from recommender.suggestions.views import SHOWN
 
 register = template.Library()
@@ -17,11 +19,14 @@ register = template.Library()
 def item_suggestions(context: template.Context, item: Item) -> dict[str, Any]:
     shown = {name: context[name] for name in ("collection", "item", "may")}
     try:
-        answer = next(suggesters.get(item.collection).answers(subjects_of([item]), SHOWN))
+        engine, (subject,) = suggesters.get(item.collection), subjects_of([item])
+        answer = next(engine.answers([subject], SHOWN))
     except NotReady as error:
         return {**shown, "not_ready": error}
+    add_reasons(engine, subject, answer, weigh_inputs=False)
     return {
         **shown,
+        "new_tags": new_tags(engine, subject) if shown["may"].has(Right.TAG) else [],
         "answer": answer,
         "rejections": item.feedback.filter(accepted=False).select_related("tag"),
     }

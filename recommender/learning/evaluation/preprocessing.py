@@ -79,7 +79,10 @@ def preprocess(
     rows = at_most(rows, steps.sample or len(rows), np.random.default_rng(seed))
     kept = {"tags": tag_columns, "autotags": autotag_columns}
     names = {block: [corpus.names[block][n] for n in columns] for block, columns in kept.items()}
-    return Corpus(items.take(rows), {**corpus.names, **names}), rows
+    glossary = corpus.glossary
+    if glossary:
+        glossary = glossary.take(np.append(tag_columns, np.arange(len(corpus.names["tags"]), len(glossary))))
+    return Corpus(items.take(rows), {**corpus.names, **names}, glossary), rows
 
 
 def _first_of_each_set(tags: csr_array) -> np.ndarray:

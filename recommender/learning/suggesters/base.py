@@ -5,9 +5,9 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Protocol, Self, TypeAlias
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
@@ -24,6 +24,7 @@ from recommender.learning.model import (
     unpack_json,
     unpack_sparse,
 )
+from recommender.learning.suggesters.glossary import Glossary
 from recommender.learning.suggesters.matrices import entry_rows
 
 # One row an item. A sparse block is float32, with no duplicate entries.
@@ -69,6 +70,7 @@ class Corpus:
 
     items: Items
     names: Mapping[str, Sequence[str]]  # of a block's columns, where they have names
+    glossary: Glossary | None = None  # if a model asked for it
 
     def save(self) -> Arrays:
         state, lists = Arrays(), {}
@@ -79,6 +81,7 @@ class Corpus:
                 state |= (
                     pack_sparse(name, block) if isinstance(block, csr_array) else nest("dense", {name: block})
                 )
+        state |= nest("glossary", self.glossary.save()) if self.glossary else {}
         return state | {"lists": pack_json(lists), "names": pack_json(self.names)}
 
     @classmethod
@@ -88,9 +91,10 @@ class Corpus:
             lists, names = {"texts": texts}, {"tags": tags, "autotags": autotags}
         else:
             lists, names = unpack_json(state["lists"]), unpack_json(state["names"])
-        sparse = [key.removesuffix(".indptr") for key in state if key.endswith(".indptr")]
+        sparse = [key.removesuffix(".indptr") for key in state if key.partition(".")[2] == "indptr"]
         blocks = {name: unpack_sparse(name, state) for name in sparse} | unnest("dense", state) | lists
-        return cls(Items(**blocks), names)
+        glossary = unnest("glossary", state)
+        return cls(Items(**blocks), names, Glossary.load(glossary) if glossary else None)
 
 
 # Scores held at once. Small enough to stay in the processor's cache.
@@ -144,11 +148,23 @@ def _shortlist(scores: np.ndarray, limit: int) -> np.ndarray:
     return np.hstack([members.reshape(rows, limit * size), ungrouped])
 
 
+class Speaker(Protocol):
+    """What a suggester that reads can say in a text's own words."""
+
+    def matched(self, text: str, tags: Sequence[tuple[int, Sequence[str]]]) -> list[list[str]]:
+        """The words that speak for each tag, given its column and its labels."""
+
+    def phrases(self, text: str, closeness: Callable[[list[str]], np.ndarray], limit: int) -> list[str]:
+        """Those that would make the best new tags. `closeness` compares some with the text by meaning."""
+
+
 class Suggester(Model):
     """Knows no item by identity: stored and unseen items alike are scored from what they carry."""
 
     # The blocks that it gets beside the tags. Training asks the class, and serving the loaded model.
     reads: tuple[str, ...] = ()
+    # If so, it gets the whole vocabulary, and queries may have a column for each of its tags.
+    reads_glossary: bool = False
 
     @classmethod
     def train(cls, corpus: Corpus, params: Any, progress: Progress) -> Self:
@@ -176,6 +192,21 @@ class Suggester(Model):
 
         What is left out changes no other tag's score.
         """
+
+    def with_labels(self, glossary: Glossary, columns: np.ndarray) -> Self:
+        """A copy that knows these names too, each for a column that it has or for the next that is free."""
+        return self
+
+    def remembered(self) -> np.ndarray:
+        """The rows, among those that it was trained on, that it keeps as examples."""
+        return np.zeros(0, dtype=np.intp)
+
+    def similar(self, item: Items) -> np.ndarray:
+        """Places among the remembered rows: those most like one item, nearest first."""
+        return np.zeros(0, dtype=np.intp)
+
+    def speaker(self) -> Speaker | None:
+        return None
 
 
 class DenseSuggester(Suggester):

@@ -10,7 +10,7 @@ from catalog.models import Collection
 from core import commands
 from core.errors import Refusal, describe
 from recommender.suggestions.engine import suggesters
-from recommender.suggestions.queries import MOST_QUERIES, AnswerOptions, Query, answer
+from recommender.suggestions.queries import MOST_EXPLAINED, MOST_QUERIES, AnswerOptions, Query, answer
 from transfer.reading.json_objects import read_json_lines
 
 
@@ -23,12 +23,17 @@ class Command(commands.Command):
         parser.add_argument("--model", help="default: the collection's own choice")
         parser.add_argument("--limit", type=int, default=10, help="suggestions for each query")
         parser.add_argument("--threshold", type=float, help="the lowest score to give")
+        parser.add_argument("--explain", action="store_true", help="give each suggestion its reasons")
+        parser.add_argument("--new-tags", action="store_true", help="also propose phrases as new tags")
 
     def handle(self, *, collection: str, file: str, **given: Any) -> None:
         found, options = Collection.objects.named(collection), AnswerOptions.model_validate(given)
         suggesters.get(found, options.model)  # an untrained model is an error even for an empty file
-        queries = _queries(file)
-        while batch := list(islice(queries, MOST_QUERIES)):
+        queries, size = (
+            _queries(file),
+            MOST_EXPLAINED if options.explain or options.new_tags else MOST_QUERIES,
+        )
+        while batch := list(islice(queries, size)):
             self.stdout.write(b"\n".join(map(orjson.dumps, answer(found, batch, options))).decode())
 
 

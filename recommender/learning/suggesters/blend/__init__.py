@@ -1,163 +1,132 @@
-"""Several models propose tags, and a reranker turns what they know into probabilities."""
+"""Joins what an item's text says to what its tags and autotags go with, as probabilities."""
 
-from dataclasses import dataclass
-from functools import partial
-from typing import Annotated, Self
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
-from pydantic import Field
 from scipy.sparse import csr_array
 
 from core.progress import Progress
-from recommender.learning.model import Arrays, Params, Search, nest
-from recommender.learning.processor import side_by_side
-from recommender.learning.suggesters.base import Corpus, DenseSuggester, Items, batch_size
-from recommender.learning.suggesters.blend.first_stage import (
-    ROUGH,
-    SHRINKAGE,
-    CandidateFeatures,
-    FirstStage,
-    Network,
-    Pairs,
-)
-from recommender.learning.suggesters.blend.neighbours import Neighbours
-from recommender.learning.suggesters.blend.reranker import NUMPY, logits
-from recommender.learning.suggesters.blend.words import Names, Vocabulary
-from recommender.learning.suggesters.linear import Linear, LinearParams
-from recommender.learning.suggesters.matrices import entry_rows, keep_entries, rank_in_row, row_sizes, sigmoid
+from recommender.learning.model import Arrays, NotEnoughData, nest, unnest
+from recommender.learning.suggesters.base import Corpus, DenseSuggester, Items, Speaker
+from recommender.learning.suggesters.blend.associations import Associations, BlendParams, place_the_rest
+from recommender.learning.suggesters.blend.reading import Reader, is_readable
+from recommender.learning.suggesters.blend.reading.evidence import SPACES, Evidence
+from recommender.learning.suggesters.blend.reading.wording import Wording
+from recommender.learning.suggesters.glossary import Glossary
+from recommender.learning.suggesters.matrices import column_sizes, row_sizes
 
-AT_ONCE = 32  # items in the reranker, whose layers then stay in the processor's cache
-FALL_OFF = 30  # How fast scores fall below the weakest candidate's, by rough score.
-QUERIES_AN_ITEM = 5  # at most
-COLD = 0.25  # the share of queries that keep no tag
-BARE = 0.05  # and that keep no content
-
-
-class BlendParams(Params):
-    folds: int = Field(
-        4, ge=2, le=10, description="How many set networks are trained, each without one part of the items."
-    )
-    width: Annotated[int, Search(64, 512, log=True)] = Field(
-        320, ge=8, le=1024, description="The hidden units of each set network."
-    )
-    epochs: Annotated[int, Search(5, 40, log=True)] = Field(
-        14, ge=1, le=200, description="How often each set network sees the items."
-    )
-    queries: int = Field(
-        40_000, ge=100, le=100_000, description="The most held-out queries that the reranker learns from."
-    )
+COMMON = 1 / 3  # of the items: a tag on more is often suggested for that alone
+PLAINLY_NAMED = 3  # tags at most, which are put before it
+TRUSTED = 0.2  # unless they are applied to less than this share of the items that name them
 
 
 @dataclass
 class Blend(DenseSuggester):
     params_type = BlendParams
-    reads = ("autotags", "texts")
+    reads = ("autotags", "texts", *SPACES)
+    reads_glossary = True
 
-    vocabulary: Vocabulary
-    stage: FirstStage
-    reranker: Arrays
+    associations: Associations | None  # unless too few tags were in use
+    reader: Reader | None  # unless there were no texts
+
+    def __post_init__(self) -> None:
+        self.reads = ("autotags", "texts", *(self.reader.sources.spaces if self.reader else ()))
+        self.reads_glossary = self.reader is not None
+
+    @classmethod
+    def train(cls, corpus: Corpus, params: BlendParams, progress: Progress) -> Self:
+        """With texts to read and names to find in them, no item need be tagged."""
+        if _can_read(corpus):
+            return cls.fit(corpus, params, progress)
+        try:
+            return super().train(corpus, params, progress)
+        except NotEnoughData as error:
+            hint = "Given a list of tags and items with titles or descriptions, blend needs none tagged."
+            raise NotEnoughData(f"{error} {hint}") from error
 
     @classmethod
     def fit(cls, corpus: Corpus, params: BlendParams, progress: Progress) -> Self:
-        """First stages on folds, the reranker on what they say of held-out items, then the whole."""
-        from recommender.learning.suggesters.blend.training import fit_network, fit_reranker  # torch
+        reader = rehearsal = associations = None
+        if _can_read(corpus):
+            rng = np.random.default_rng([params.seed, 1])
+            reader, rehearsal = Reader.fit(corpus.items, _glossary(corpus), rng, progress.part(0, 0.5))
+            progress = progress.part(0.5, 1)
+        if np.count_nonzero(column_sizes(corpus.items.tags)) >= 2:
+            associations = Associations.fit(corpus, rehearsal, params, progress)
+        return cls(associations, reader)
 
-        rng = np.random.default_rng(params.seed)
-        # An untagged item is no evidence that a tag does not apply.
-        items = corpus.items.take(np.flatnonzero(row_sizes(corpus.items.tags)))
-        vocabulary = Vocabulary.fit(items["texts"], corpus.names["tags"])
-        items, names = vocabulary.extend(items, progress.part(0, 0.02)), Names.fit(corpus, vocabulary)
+    def with_labels(self, glossary: Glossary, columns: np.ndarray) -> Self:
+        return replace(self, reader=self.reader and self.reader.with_labels(glossary, columns))
 
-        folds, examples = _folds(len(items), params, rng), []
-        jobs = [
-            partial(fit_network, items.take(seen), params.width, params.epochs, own_rng)
-            for (seen, _), own_rng in zip(folds, rng.spawn(len(folds)), strict=True)
-        ]
-        networks = side_by_side(jobs, progress.part(0.02, 0.35))
-        del jobs
-        for number, (seen, unseen) in enumerate(folds):
-            part = progress.part(0.35, 0.65).part(number / len(folds), (number + 1) / len(folds))
-            stage = _first_stage(items.take(seen), networks[number], names, rng, part.part(0, 0.4))
-            owners = np.resize(unseen, min(QUERIES_AN_ITEM * len(unseen), params.queries // len(folds)))
-            examples += _reranker_examples(stage, items, owners, rng, part.part(0.4, 1))
+    def speaker(self) -> Speaker | None:
+        return self.reader and Wording(self.reader.sources)
 
-        *evidence, labels, owners = map(np.concatenate, zip(*examples, strict=True))
-        del examples, stage  # They hold half of the memory.
-        reranker = fit_reranker(CandidateFeatures(*evidence), labels, owners, rng, progress.part(0.65, 0.95))
-        stage = _first_stage(items, Network.average(networks), names, rng, progress.part(0.95, 1))
-        return cls(vocabulary, stage, reranker)
+    def remembered(self) -> np.ndarray:
+        parts = [part.example_rows for part in (self.reader, self.associations) if part]
+        return np.concatenate([super().remembered(), *(rows for rows in parts if rows is not None)])
+
+    def similar(self, item: Items) -> np.ndarray:
+        if self.reader and is_readable(item)[0]:
+            return next(self.reader.sources.gather(item)).nearest.rows
+        if self.associations:
+            return self.associations.similar(item) + (len(self.reader.example_rows) if self.reader else 0)
+        return super().similar(item)
 
     def score(self, items: Items) -> np.ndarray:
         """The chance that an item which lacks some of its tags lacks this one."""
-        items = self.vocabulary.extend(items)
-        scores = self.stage.linear.score(items)
-        for start in range(0, len(items), AT_ONCE):
-            self._rerank(items, start, scores[start : start + AT_ONCE])
-        return scores
-
-    def _rerank(self, items: Items, start: int, scores: np.ndarray) -> None:
-        """Turns the linear scores of the items from `start` into the answer, in place."""
-        about_tags, about_neighbours, links, candidates = self.stage.gather(items, start, scores)
-        odds = logits(NUMPY, self.reranker, about_tags, about_neighbours, links.astype(np.float32))
-        chances = sigmoid(odds)
-        # The other tags follow the candidates, in the order of their rough scores.
-        scores -= about_tags[:, ROUGH].min(axis=1, keepdims=True)
-        np.minimum(scores, 0, out=scores)
-        scores *= -FALL_OFF
-        scores += 1
-        np.divide(chances.min(axis=1, keepdims=True), scores, out=scores)
-        scores[np.arange(len(scores))[:, None], candidates] = chances
+        if self.reader is None:
+            assert self.associations
+            return self.associations.score(items)
+        scores = np.zeros((len(items), self.reader.sources.tag_count), dtype=np.float32)
+        readable = is_readable(items) | (self.associations is None)
+        rows = np.flatnonzero(readable)
+        read = list(self.reader.sources.gather(items if readable.all() else items.take(rows)))
+        for row, evidence in zip(rows.tolist(), read, strict=True):
+            scores[row] = evidence.rough
+            place_the_rest(scores[row, None], evidence.candidates[None], self.reader.chances(evidence)[None])
+        carrying = np.flatnonzero(row_sizes(items.tags) + row_sizes(items["autotags"]) + ~readable)
+        if self.associations and len(carrying):
+            known = scores[carrying, : self.associations.tag_count]
+            scores[carrying, : known.shape[1]] = self.associations.score(items.take(carrying), known)
+        common = self.reader.sources.usage.counts[0] > COMMON * self.reader.sources.usage.examples
+        if common.any():
+            for row, evidence in zip(rows.tolist(), read, strict=True):
+                _put_named_first(scores[row], evidence, common, items.tags[[row]])
+        return scores[:, : items.tags.shape[1]]
 
     def save(self) -> Arrays:
-        """The first stage's parts are stored beside the others."""
-        return {name.removeprefix("stage."): array for name, array in super().save().items()}
+        """The associations' parts are stored at the top, where a version with no reader has them."""
+        state = self.associations.save() if self.associations else {}
+        return state | (nest("reader", self.reader.save()) if self.reader else {})
 
     @classmethod
     def load(cls, state: Arrays) -> Self:
-        return super().load(state | nest("stage", state))
+        reader = unnest("reader", state)
+        associations = Associations.load(state) if len(state) > len(reader) else None
+        return cls(associations, Reader.load(reader) if reader else None)
 
 
-def _folds(count: int, params: BlendParams, rng: np.random.Generator) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Rows to learn from, and rows to ask about. Only as many are held out as the queries need."""
-    rows = np.arange(count)
-    if count == 1:
-        return [(rows, rows)]
-    wanted = np.clip(count // 10, params.queries // QUERIES_AN_ITEM, params.queries)
-    held_out = np.array_split(rng.permutation(count)[:wanted], min(params.folds, count))
-    return [(np.delete(rows, unseen), unseen) for unseen in held_out]
+def _glossary(corpus: Corpus) -> Glossary:
+    return corpus.glossary or Glossary.of_names(corpus.names["tags"])
 
 
-def _first_stage(
-    items: Items, network: Network, names: Names, rng: np.random.Generator, progress: Progress
-) -> FirstStage:
-    linear = Linear.fit(Corpus(items, {}), LinearParams(), progress)
-    return FirstStage(linear, network, Neighbours.fit(items, rng), Pairs.fit(items), names)
+def _can_read(corpus: Corpus) -> bool:
+    if not len(corpus.items):
+        return len(corpus.glossary or ()) >= 2
+    return len(_glossary(corpus)) >= 2 and bool(is_readable(corpus.items).any())
 
 
-def _reranker_examples(
-    stage: FirstStage, items: Items, owners: np.ndarray, rng: np.random.Generator, progress: Progress
-) -> list[tuple[np.ndarray, ...]]:
-    """Batches of evidence about queries made from the items in `owners`, with the right answers."""
-    examples: list[tuple[np.ndarray, ...]] = []
-    size = min(500, batch_size(items.tags.shape[1]))
-    for start in range(0, len(owners), size):
-        progress.step(start / len(owners), "Asking about held-out items")
-        rows = owners[start : start + size]
-        queries, withheld = _withhold(items.take(rows), rng)
-        evidence = stage.gather(queries, 0, stage.linear.score(queries))
-        # That a tag which this stage never saw has a column at all gives away that a held-out item has it.
-        answers = withheld.astype(bool).toarray() & (stage.pairs.uses[: withheld.shape[1]] > SHRINKAGE)
-        labels = np.take_along_axis(answers, evidence.candidates, axis=1)
-        examples.append((*evidence, labels, rows))
-    return examples
-
-
-def _withhold(items: Items, rng: np.random.Generator) -> tuple[Items, csr_array]:
-    """Queries that keep from none to all but one of their tags, most often few; and the rest of the tags."""
-    sizes = row_sizes(items.tags)
-    counts = np.minimum(1 + (rng.random(len(items)) ** 1.5 * (sizes - 1)).astype(int), sizes - 1)
-    counts[rng.random(len(items)) < COLD] = 0
-    kept = rank_in_row(items.tags, rng.random(items.tags.nnz)) < counts[entry_rows(items.tags)]
-    with_content = (rng.random(len(items)) > BARE)[entry_rows(items["autotags"])]
-    queries = Items(keep_entries(items.tags, kept), autotags=keep_entries(items["autotags"], with_content))
-    return queries, keep_entries(items.tags, ~kept)
+def _put_named_first(scores: np.ndarray, evidence: Evidence, common: np.ndarray, held: csr_array) -> None:
+    """Where a common tag is ahead of tags that the text names, they all get the mean of their chances."""
+    named = evidence.candidates[evidence.features["named"]]
+    ahead = np.setdiff1d(np.flatnonzero(common), [*named, *held.indices])
+    trusted = evidence.features["named"] & (evidence.features["right_when_named"] ** 2 > TRUSTED)
+    behind = np.setdiff1d(evidence.candidates[trusted], held.indices)
+    behind = behind[(-scores[behind]).argsort()[:PLAINLY_NAMED]]
+    behind = behind[scores[behind] <= scores[ahead].max(initial=-1)]
+    if len(behind):
+        ahead = ahead[scores[ahead] >= scores[behind].min()]
+        mean = scores[[*ahead, *behind]].mean()
+        scores[ahead] = mean - 1e-3 * mean * (1 - scores[ahead])
+        scores[behind] = mean + 1e-3 * mean * scores[behind]

@@ -100,12 +100,13 @@ class Pairs(Storable):
 
 
 CANDIDATES = 64
-VOTE_WEIGHT, NAME_WEIGHT = 0.35, 0.03  # beside the linear score, in choosing candidates
+VOTE_WEIGHT, NAME_WEIGHT, READ_WEIGHT = 0.35, 0.03, 0.7  # beside the linear score, in choosing candidates
 
 # Rows of `CandidateFeatures.about_tags`.
 ROUGH, LINEAR, NETWORK, POPULARITY, RARITY = range(5)
 FROM_TAGS, FROM_CONTENT, MENTIONS, QUERY = slice(5, 8), slice(8, 11), slice(11, 14), slice(14, 17)
 TAG_FEATURES = 17
+READ, BEST_READ = 17, 18  # two more where there is a reader: its odds, and its best chance for the item
 
 
 class CandidateFeatures(NamedTuple):
@@ -125,26 +126,33 @@ class FirstStage(Storable):
     pairs: Pairs
     names: Names
 
-    def gather(self, items: Items, start: int, scores: np.ndarray) -> CandidateFeatures:
-        """About the items from `start`, given their linear scores.
+    def gather(
+        self, items: Items, start: int, scores: np.ndarray, read: np.ndarray | None = None
+    ) -> CandidateFeatures:
+        """About the items from `start`, given their linear scores and perhaps the reader's chances.
 
-        Overwrites these with the rough scores by which the candidates were chosen.
+        Overwrites the former with the rough scores by which the candidates were chosen.
         """
         count, width = len(scores), min(CANDIDATES, items.tags.shape[1])
         evidence = CandidateFeatures(
-            np.zeros((count, TAG_FEATURES, width), dtype=np.float32),
+            np.zeros((count, TAG_FEATURES if read is None else BEST_READ + 1, width), dtype=np.float32),
             np.zeros((count, NEIGHBOUR_FEATURES, NEIGHBOURS), dtype=np.float32),
             np.zeros((count, NEIGHBOURS, width), dtype=bool),
             np.zeros((count, width), dtype=np.intp),
         )
         for row, own in enumerate(zip(*evidence, strict=True)):
-            scores[row] = self._gather_one(query(items, start + row), scores[row], CandidateFeatures(*own))
+            item, chances = query(items, start + row), None if read is None else read[row]
+            scores[row] = self._gather_one(item, scores[row], chances, CandidateFeatures(*own))
         return evidence
 
-    def _gather_one(self, item: Query, linear: np.ndarray, out: CandidateFeatures) -> np.ndarray:
+    def _gather_one(
+        self, item: Query, linear: np.ndarray, read: np.ndarray | None, out: CandidateFeatures
+    ) -> np.ndarray:
         held = item.columns[: item.tag_count]
         their_tags = self.neighbours.find(item, out.about_neighbours)
         rough = self._rough_scores(item, linear, their_tags, out.about_neighbours[CLOSENESS])
+        if read is not None:
+            rough += READ_WEIGHT * read
         linear[held] = 0
         rough[held] = -1
         width = len(out.candidates)
@@ -165,6 +173,9 @@ class FirstStage(Storable):
         self._describe_pairs(item, candidates, features)
         features[MENTIONS] = self.names.mentions(item, candidates)
         features[QUERY].T[:] = 1 / (1 + len(held)), 1 / (1 + len(item.columns) - len(held)), not len(held)
+        if read is not None:
+            chances = read.take(candidates)
+            features[READ], features[BEST_READ] = chances / (1.01 - chances), chances.max()
         return rough
 
     def _rough_scores(

@@ -44,8 +44,7 @@ class Neighbours(Storable):
     traits: np.ndarray  # of each: the length of its vector, of the tags' part and of the content's; its size
 
     @classmethod
-    def fit(cls, items: Items, rng: np.random.Generator) -> Self:
-        items = items.take(_examples(items.tags, rng))
+    def fit(cls, items: Items) -> Self:
         vectors, tag_count = inputs(items), items.tags.shape[1]
         uses = column_sizes(vectors)
         idf = np.log((len(items) + 2) / (uses + 1)).astype(np.float32)
@@ -93,6 +92,11 @@ class Neighbours(Storable):
         out[SIZE], out[RANK], out[QUERY_LENGTHS] = traits[3], RANKS, np.log1p(whole)
         return their_tags
 
+    def nearest(self, query: Query) -> np.ndarray:
+        weights = self.idf.take(query.columns) * query.values
+        rows = self._nearest(query, self._products(query.columns, weights))[0]
+        return rows[rows >= 0]
+
     def _nearest(self, query: Query, products: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Without the query itself. A stored item would be its own best witness that it lacks nothing."""
         nearest, values = _largest(products)
@@ -127,7 +131,7 @@ def _largest(products: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return nearest, values
 
 
-def _examples(tags: csr_array, rng: np.random.Generator) -> np.ndarray:
+def remembered(tags: csr_array, rng: np.random.Generator) -> np.ndarray:
     """The items to remember. Of too many, every tag's first example goes before any tag's second."""
     if tags.shape[0] <= MOST_ITEMS:
         return np.arange(tags.shape[0])

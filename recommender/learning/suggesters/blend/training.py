@@ -18,7 +18,7 @@ from recommender.learning.suggesters.blend.arrays import inputs, places
 from recommender.learning.suggesters.blend.first_stage import (
     LINEAR,
     POOLING,
-    TAG_FEATURES,
+    READ,
     CandidateFeatures,
     Network,
 )
@@ -133,21 +133,24 @@ TORCH = SimpleNamespace(
     **{name: getattr(torch, name) for name in vars(NUMPY) if name != "affine"},
     affine=lambda weight, x, bias: torch.baddbmm(bias, weight.expand(len(x), -1, -1), x),
 )
-# Outputs, inputs, and how large the weights start.
-LAYERS = {
-    "neighbours": (NEIGHBOUR, NEIGHBOUR_FEATURES, 1),
-    "attention": (HEADS, NEIGHBOUR, 0.1),
-    "first": (FIRST, 2 * TAG_FEATURES + HEADS, 1),
-    "message": (MESSAGE, FIRST, 1),
-    "hearing": (NEIGHBOUR, MESSAGE, 1),
-    "trust": (HEADS, NEIGHBOUR, 0.1),
-    "reply": (MESSAGE, NEIGHBOUR, 1),
-    "context": (SECOND, FIRST, 0),
-    "second": (SECOND, FIRST + HEADS + MESSAGE, 1),
-    "last": (1, SECOND, 0),
-    "direct": (1, 2 * TAG_FEATURES, 0),
-}
 OUTPUTS = ("last", "last_bias", "direct", "direct_bias")
+
+
+def _layers(tag_features: int) -> dict[str, tuple[int, int, float]]:
+    """Outputs, inputs, and how large the weights start."""
+    return {
+        "neighbours": (NEIGHBOUR, NEIGHBOUR_FEATURES, 1),
+        "attention": (HEADS, NEIGHBOUR, 0.1),
+        "first": (FIRST, tag_features + HEADS, 1),
+        "message": (MESSAGE, FIRST, 1),
+        "hearing": (NEIGHBOUR, MESSAGE, 1),
+        "trust": (HEADS, NEIGHBOUR, 0.1),
+        "reply": (MESSAGE, NEIGHBOUR, 1),
+        "context": (SECOND, FIRST, 0),
+        "second": (SECOND, FIRST + HEADS + MESSAGE, 1),
+        "last": (1, SECOND, 0),
+        "direct": (1, tag_features, 0),
+    }
 
 
 def fit_reranker(
@@ -167,25 +170,27 @@ def fit_reranker(
 
 
 def _calibrated_linear(evidence: CandidateFeatures, labels: np.ndarray, rng: np.random.Generator) -> Arrays:
-    """Weights that answer with the linear model's score alone, as a probability. Training starts here."""
+    """Weights that answer with the linear model's score and the reader's alone. Training starts here."""
     rows = rng.permutation(len(labels))[:SAMPLE]
     tags, weights = expand(NUMPY, evidence.about_tags[rows]), {}
     for name, x in ("tag", tags), ("neighbour", evidence.about_neighbours[rows]):
         scale = 1 / (x.std(axis=(0, 2))[:, None] + 0.03)
         weights[f"{name}_scale"], weights[f"{name}_shift"] = scale, -x.mean(axis=(0, 2))[:, None] * scale
-    for name, (height, width, size) in LAYERS.items():
+    for name, (height, width, size) in _layers(tags.shape[1]).items():
         weights[name] = rng.uniform(-size, size, (height, width)) / width**0.5
         weights[f"{name}_bias"] = np.zeros((height, 1))
 
-    scores = (tags[:, LINEAR] * weights["tag_scale"][LINEAR] + weights["tag_shift"][LINEAR]).ravel()
-    design, hits = np.stack([scores, np.ones(len(scores))]), labels[rows].ravel()
+    used = [LINEAR, READ] if evidence.about_tags.shape[1] > READ else [LINEAR]
+    scores = [(tags[:, n] * weights["tag_scale"][n] + weights["tag_shift"][n]).ravel() for n in used]
+    design, hits = np.stack([*scores, np.ones(len(scores[0]))]), labels[rows].ravel()
 
     def loss(line: np.ndarray) -> float:
         odds = line @ design
         return (np.logaddexp(0, odds) - hits * odds).sum() + line @ line / 2
 
-    line = minimize(loss, [1, -3], bounds=[(0.1, None), (None, None)], tol=1e-4).x
-    weights["direct"][0, LINEAR], weights["direct_bias"][0] = line
+    bounds = [(0.1, None)] * len(used) + [(None, None)]
+    line = minimize(loss, [1] * len(used) + [-3], bounds=bounds, tol=1e-4).x
+    weights["direct"][0, used], weights["direct_bias"][0] = line[:-1], line[-1]
     return {name: array.astype(np.float32) for name, array in weights.items()}
 
 
@@ -199,7 +204,7 @@ def _train_reranker(
     progress: Progress,
 ) -> Arrays:
     weights = {name: torch.from_numpy(array) for name, array in start.items()}
-    learned = {name: trainable(start[name]) for name in start if name.removesuffix("_bias") in LAYERS}
+    learned = {name: trainable(start[name]) for name in start if not name.endswith(("_scale", "_shift"))}
     weights |= learned
     steps = max(10, EPOCHS * len(rows) // RERANKER_BATCH)
     groups = [{"params": list(learned.values()), "lr": RERANKER_RATE}]

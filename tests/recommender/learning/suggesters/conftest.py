@@ -12,7 +12,9 @@ class Topics:
     @staticmethod
     def items(tags, autotags):
         tags, autotags = (csr_array(np.asarray(matrix, dtype=np.float32)) for matrix in (tags, autotags))
-        return Items(tags, autotags=autotags, texts=[""] * tags.shape[0])
+        return Items(
+            tags, autotags=autotags, texts=[""] * tags.shape[0], text_vectors=np.zeros((tags.shape[0], 0))
+        )
 
     @classmethod
     def corpus_of(cls, tags, autotags):

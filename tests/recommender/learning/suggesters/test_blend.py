@@ -62,8 +62,9 @@ def test_every_tag_has_a_probability_and_a_place_beyond_the_candidates(titled, t
     items = untagged(topics, "thing7\n")
     scores = titled.score(items)
     assert ((scores > 0) & (scores <= 1)).all()
-    items = titled.vocabulary.extend(items)
-    candidates = titled.stage.gather(items, 0, titled.stage.linear.score(items)).candidates[0]
+    scores, stage = titled.associations.score(items, scores), titled.associations.stage
+    items, read = titled.associations.vocabulary.extend(items), titled.score(items)
+    candidates = stage.gather(items, 0, stage.linear.score(items), read).candidates[0]
     assert set(best(scores, CANDIDATES)[0][0]) == set(candidates)
 
 

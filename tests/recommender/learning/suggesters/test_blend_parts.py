@@ -26,7 +26,7 @@ def find(model, items, row):
 def test_neighbours_are_the_nearest_by_cosine(topics, rng, count, monkeypatch):
     monkeypatch.setattr(neighbours, "COMMON", 0.11)
     known, asked = topics.corpus(count).items, topics.queries()
-    model = Neighbours.fit(known, rng)
+    model = Neighbours.fit(known)
     assert len(model.dense) and len(model.holders)
     cosines = cosine_similarity(inputs(asked).toarray() * model.idf, inputs(known).toarray() * model.idf)
     adds_a_tag = (1 - asked.tags.toarray()) @ known.tags.toarray().T > 0
@@ -39,12 +39,12 @@ def test_neighbours_are_the_nearest_by_cosine(topics, rng, count, monkeypatch):
 
 def test_a_stored_item_is_not_its_own_neighbour(topics, rng):
     items = topics.items([[1, 1, 0, 0], [1, 1, 1, 0], [0, 0, 0, 1]], np.zeros((3, 0)))
-    their_tags, _ = find(Neighbours.fit(items, rng), items, 0)
+    their_tags, _ = find(Neighbours.fit(items), items, 0)
     assert [set(row) - {4} for row in their_tags[:2]] == [{0, 1, 2}, set()]
 
 
 def test_neighbours_tell_shared_tags_from_shared_content(topics, rng):
-    model = Neighbours.fit(topics.items([[1, 1, 0], [0, 0, 1], [0, 0, 1]], [[0, 1], [1, 0], [0, 1]]), rng)
+    model = Neighbours.fit(topics.items([[1, 1, 0], [0, 0, 1], [0, 0, 1]], [[0, 1], [1, 0], [0, 1]]))
     their_tags, about = find(model, topics.items([[1, 0, 0]], [[1, 0]]), 0)
     assert [set(row) - {3} for row in their_tags[:3]] == [{2}, {0, 1}, set()]
     assert_allclose(about[neighbours.SHARED, :3], [[0, 1, 0], [1, 0, 0]], atol=0.01)
@@ -53,7 +53,8 @@ def test_neighbours_tell_shared_tags_from_shared_content(topics, rng):
 def test_of_too_many_items_those_with_rare_tags_are_remembered(topics, rng, monkeypatch):
     monkeypatch.setattr(neighbours, "MOST_ITEMS", 30)
     tags = np.eye(21)[np.append(np.zeros(500, dtype=int), np.arange(1, 21))]
-    model = Neighbours.fit(topics.items(tags, np.zeros((520, 0))), rng)
+    items = topics.items(tags, np.zeros((520, 0)))
+    model = Neighbours.fit(items.take(neighbours.remembered(items.tags, rng)))
     assert len(model.tags[:-1]) == 30
     assert set(model.tags[:-1, 0]) == set(range(21))
 
