@@ -8,8 +8,10 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from catalog.api.shapes import GivenItem
 from catalog.fields import ItemId
+from catalog.labels import add_labels
 from catalog.models import Collection, Item
 from catalog.tags_by_item import autotags_of, tags_of
+from catalog.vocabulary.concepts import Language
 from core.errors import Missing, Refusal
 from recommender.models import Feedback
 from recommender.suggestions.blocks import BLOCKS, Subject
@@ -38,6 +40,9 @@ class AnswerOptions(BaseModel):
     limit: int = Field(10, ge=1, le=1000)
     threshold: float | None = Field(None, allow_inf_nan=False, description="The lowest score to give.")
     model: str | None = Field(None, max_length=30, description="By default, the collection's own choice.")
+    language: Language = Field(
+        "", description="Gives each suggestion its `label` in this language, such as de."
+    )
     explain: bool = Field(False, description="Give each suggestion its `reasons`.")
     new_tags: bool = Field(False, description="Also propose phrases of the text that are no tags yet.")
 
@@ -72,6 +77,8 @@ class Reasons(BaseModel):
 class Suggestion(BaseModel):
     tag: str
     score: float
+    uri: str | None = Field(None, description="If the tag has one.")
+    label: str | None = Field(None, description="Only with `language`.")
     reasons: Reasons | None = Field(None, description="Only with `explain`.")
 
 
@@ -111,6 +118,12 @@ def answer(collection: Collection, queries: Sequence[Query], options: AnswerOpti
                 ]
         if options.new_tags:
             found["new_tags"] = new_tags(engine, subject)
+    if engine.tags.uris or options.language:
+        suggestions = [suggestion for found in answers for suggestion in found["suggestions"]]
+        for suggestion in suggestions:
+            if uri := engine.tags.uris.get(suggestion["tag"]):
+                suggestion["uri"] = uri
+        add_labels(collection, options.language, suggestions)
     return answers
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 import numpy as np
+from django.db.models import F
 
 from catalog.models import Collection, Wording
 
@@ -27,7 +28,8 @@ class TagColumns:
         self.by_id: dict[int, list[int]] = dict(by_id)
         self.by_key = {key: by_id[current_of[pk]] for pk, key, *_ in rows if current_of[pk] in by_id}
 
-        labels = Wording.objects.filter(tag__collection=collection).values_list("key", flat=True)
+        wordings = Wording.objects.filter(tag__collection=collection).exclude(key=F("tag__key"))
+        labels = wordings.values_list("key", flat=True)
         for key, meant in collection.tags.meanings(set(labels) - {row[1] for row in rows}).items():
             if len(meant) == 1 and meant[0] in by_id:
                 self.by_key[key] = by_id[meant[0]]

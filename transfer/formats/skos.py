@@ -11,17 +11,20 @@ from xml.etree import ElementTree
 from pydantic import ValidationError
 from pyoxigraph import BlankNode, Literal, NamedNode, Quad, RdfFormat, parse
 
+from catalog.models import LONGEST_URI
 from catalog.vocabulary.concepts import URI, Concept
 from catalog.vocabulary.graph import closing_circles
 from catalog.vocabulary.skos_export import DCT, OWL, RDF, SKOS
 from core.errors import Refusal, describe, listed
 from transfer.formats.base import ImportOptions, Reading, Records
 from transfer.reading.files import File
-from transfer.reading.text import is_text, open_text
+from transfer.reading.text import is_text, lines, open_text
 
 RDF_SUFFIXES = {".ttl", ".nt", ".n3", ".rdf", ".owl", ".skos"}
 SUFFIXES = {*RDF_SUFFIXES, ".xml"}
 XL = "http://www.w3.org/2008/05/skos-xl#"
+LONGEST_NODE = 20_000  # a long prefix that is used often would swell a small file
+DEEPEST = 100  # where things nest by the thousand, the parsers crash or crawl
 BASE = "tagsite:/"  # for relative URIs, so that they stay the same wherever the file lies
 IS_XML = re.compile(r"\s*<(\?xml|!|[\w:]+\s+[\w:]+\s*=)")
 IS_TURTLE = re.compile(r"^\s*@?prefix\s+\S*:\s*<", re.IGNORECASE | re.MULTILINE)
@@ -88,35 +91,51 @@ def _graph(file: File, is_xml: bool) -> Graph:
     graph: Graph = defaultdict(lambda: defaultdict(list))
     try:
         for quad in _from_xml(file) if is_xml else _from_turtle(file):
-            name, subject, value = READ.get(quad.predicate.value), _identity(quad.subject), quad.object
-            if name and isinstance(value, Literal):
+            subject, verb, other = map(_identity, (quad.subject, quad.predicate, value := quad.object))
+            if (name := READ.get(verb)) and isinstance(value, Literal):
                 graph[subject][name].append((value.language or "", value.value))
             elif name in INVERSES:
-                graph[_identity(value)][INVERSES[name]].append(subject)
+                graph[other][INVERSES[name]].append(subject)
             elif name:
-                graph[subject][name].append(_identity(value))
+                graph[subject][name].append(other)
     except (SyntaxError, LookupError, ValueError, MemoryError) as error:
         raise Refusal(
-            f"{file} is not sound {'RDF/XML' if is_xml else 'Turtle'}: {str(error)[:300]}"
+            f"{file} cannot be read as {'RDF/XML' if is_xml else 'Turtle'}: {str(error)[:300]}"
         ) from error
     return graph
 
 
 def _from_turtle(file: File) -> Iterator[Quad]:
+    if sum(line.count("<<(") for line in lines(file)) > DEEPEST:  # SKOS has no use for them
+        raise ValueError(f"it has more than {DEEPEST} triples within triples")
     with open_text(file) as text:
         yield from parse(text, RdfFormat.TURTLE, base_iri=BASE, lenient=True)
 
 
 def _from_xml(file: File) -> Iterator[Quad]:
     """Expat goes first: it refuses entities from outside and ones that swell, and reads any encoding."""
+    _check_depth(file)
     with file.open() as given, tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as plain:
         ElementTree.canonicalize(from_file=given, out=plain)
         plain.seek(0)
         yield from parse(plain.buffer, RdfFormat.RDF_XML, base_iri=BASE, lenient=True)
 
 
+def _check_depth(file: File) -> None:
+    depth = 0
+    with file.open() as given:
+        for event, element in ElementTree.iterparse(given, ("start", "end")):
+            depth += 1 if event == "start" else -1
+            element.clear()
+            if depth > DEEPEST:
+                raise ValueError(f"its elements nest more than {DEEPEST} deep")
+
+
 def _identity(node: Any) -> str:
-    return node.value if isinstance(node, NamedNode) else str(node) if isinstance(node, BlankNode) else ""
+    text = node.value if isinstance(node, NamedNode) else str(node) if isinstance(node, BlankNode) else ""
+    if len(text) > LONGEST_NODE:
+        raise ValueError(f"<{text[:60]}…> has more than {LONGEST_NODE:,} characters")
+    return text[: LONGEST_URI + 1]  # enough to refuse it as a term's
 
 
 def _is_term(said: dict[str, list[Any]]) -> bool:

@@ -48,20 +48,22 @@ class TermRecord(Record):
 def write_terms(collection: Collection, records: list[TermRecord]) -> Counts:
     stored = {tag.key: tag for tag in stored_tags(collection).values()}
     found = [(stored[key], record) for record in records if (key := key_of(record.name)) in stored]
-    uris = {tag.uri for tag in stored.values()}
-    changes = {tag.pk: change for tag, record in found if (change := _gains(tag, record, uris))}
+    uris, is_copy = {tag.uri for tag in stored.values()}, not collection.items.exists()
+    changes = {tag.pk: change for tag, record in found if (change := _gains(tag, record, uris, is_copy))}
     update(Tag, changes)
     changed = {*changes, *_add_wordings(collection, found), *_add_links(collection, found, stored)}
     added = sum(tag.pk in changed and tag.standing == Standing.FREE for tag, _ in found)
     return Counts(added, len(changed) - added, len(found) - len(changed), len(records) - len(found))
 
 
-def _gains(tag: StoredTag, record: TermRecord, uris: set[str]) -> Row:
+def _gains(tag: StoredTag, record: TermRecord, uris: set[str], is_copy: bool) -> Row:
     change: Row = {}
     if record.uri and not tag.uri and record.uri not in uris:
         change["uri"] = record.uri
         uris.add(record.uri)
-    if record.standing and not tag.standing and (tag.blocked or record.standing != Standing.OUTSIDE):
+    if record.standing == Standing.OUTSIDE:
+        change |= {"standing": record.standing.value, "blocked": True} if is_copy and tag.is_loose else {}
+    elif record.standing and not tag.standing:
         change["standing"] = record.standing.value
     if record.never_suggested and not tag.never_suggested:
         change["never_suggested"] = True
@@ -120,7 +122,7 @@ def export_terms(collection: Collection) -> Iterator[dict[str, Any]]:
 
 
 class VocabularyRecord(Record):
-    """It can close a collection to its vocabulary, and cannot open one."""
+    """It closes only a collection that has no items yet, so that an old export hides nothing."""
 
     language: Language = ""
     closed: bool = False
@@ -131,7 +133,8 @@ def write_vocabulary(collection: Collection, records: list[VocabularyRecord]) ->
     changed = 0
     for record in records:
         named = record.language and row.filter(language="").update(language=record.language)
-        closed = record.closed and row.filter(is_closed=False).update(is_closed=True)
+        closes = record.closed and not collection.items.exists()
+        closed = closes and row.filter(is_closed=False).update(is_closed=True)
         changed += bool(named or closed)
     collection.refresh_from_db(fields=["language", "is_closed"])
     return Counts(changed=changed, unchanged=len(records) - changed)

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from typing import Annotated, Any
 
+from django.db.models import BooleanField, ExpressionWrapper, Q
 from pydantic import Field
 
 from catalog import tags
 from catalog.fields import Record, TagName, Text
 from catalog.lookups import autotag_pks, tag_pks
-from catalog.models import Collection
+from catalog.models import Collection, Standing
 from catalog.names import key_of
 from core.bulk import Counts, upsert, where_in
 from transfer.records.kinds import Kind
@@ -61,7 +62,9 @@ def write_tags(collection: Collection, records: list[TagRecord]) -> Counts:
 
 
 def export_tags(collection: Collection) -> Iterator[dict[str, Any]]:
-    rows = collection.tags.order_by("pk").values_list("name", "blocked", "merged_into__name")
+    # One that waits outside a closed vocabulary may become a term, which this export must not block.
+    by_choice = ExpressionWrapper(Q(blocked=True) & ~Q(standing=Standing.OUTSIDE), BooleanField())
+    rows = collection.tags.order_by("pk").values_list("name", by_choice, "merged_into__name")
     for row in rows.iterator():
         yield {name: value for name, value in zip(TagRecord.model_fields, row, strict=True) if value}
 

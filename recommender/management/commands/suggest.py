@@ -23,6 +23,7 @@ class Command(commands.Command):
         parser.add_argument("--model", help="default: the collection's own choice")
         parser.add_argument("--limit", type=int, default=10, help="suggestions for each query")
         parser.add_argument("--threshold", type=float, help="the lowest score to give")
+        parser.add_argument("--language", default="", help="give each suggestion its label in this language")
         parser.add_argument("--explain", action="store_true", help="give each suggestion its reasons")
         parser.add_argument("--new-tags", action="store_true", help="also propose phrases as new tags")
 

@@ -58,8 +58,13 @@ def test_rdf_xml_with_its_own_entities(tmp_path, encoding):
 
 def test_an_entity_from_outside_is_not_read(tmp_path):
     other = save(tmp_path / "other.txt", "from outside")
-    with pytest.raises(Refusal, match="not sound RDF/XML"):
+    with pytest.raises(Refusal, match="read as RDF/XML"):
         load(xml(tmp_path, "&e;", f'<!ENTITY e SYSTEM "{other.as_uri()}">'))
+
+
+def test_deep_nesting_is_refused(tmp_path):
+    with pytest.raises(Refusal, match="nest more than 100"):
+        load(xml(tmp_path, "<b>" * 200 + "</b>" * 200))
 
 
 def test_entities_that_swell_are_refused(tmp_path):
@@ -71,10 +76,13 @@ def test_entities_that_swell_are_refused(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (':a a skos:Concept; skos:prefLabel "cut', "not sound Turtle.* line 6"),
+        (':a a skos:Concept; skos:prefLabel "cut', "read as Turtle.* line 6"),
+        (f"@prefix l: <x:{'y' * 30_000}> . l:a l:b l:c .", "more than 20,000 characters"),
+        (f":a :b {'<<( :a :b ' * 200} :c {')>>' * 200} .", "triples within triples"),
         (":a a owl:Class .", "no SKOS concept"),
         (f':a a skos:Concept; skos:prefLabel "{"x" * 300}" .', "<http://x.org/a>.* at most 255"),
     ],
+    ids=["cut short", "long prefix", "nested", "no concept", "long label"],
 )
 def test_a_bad_file_is_refused_with_its_cause(tmp_path, text, message):
     with pytest.raises(Refusal, match=message):
@@ -120,7 +128,13 @@ def test_an_export_of_the_collection_loses_nothing(tmp_path):
     load(tmp_path / "out", into="copy")
     assert everything("copy") == everything()
     assert films("copy").is_closed and films("copy").tags.named("unheard of").standing == Standing.OUTSIDE
+    assert films("copy").tags.named("unheard of").blocked
     assert changes(load(tmp_path / "out")) == 0
+
+    closing.map_to(tag("mercury"), tag("Merkur"), "ann")
+    closing.reopen(films())
+    assert changes(load(tmp_path / "out")) == 0
+    assert shown("a") == ["Mercury (planets)", "cats", "pets", "unheard of"]
 
 
 def test_a_real_thesaurus(tmp_path, shared_data):

@@ -1,0 +1,44 @@
+import json
+
+import pytest
+from django.core.management import call_command
+
+from catalog.vocabulary import editing
+from tests.importing import save
+from tests.vocabularies import load_items, load_turtle, tag
+
+SUGGEST = "/api/v1/collections/films/suggest/"
+
+
+@pytest.fixture(autouse=True)
+def trained(db, tmp_path):
+    load_turtle(tmp_path)
+    load_items(tmp_path, a=["cats", "dogs", "yaks", "pets"], b=["cats", "dogs"], c=["cats"])
+    call_command("train", "films", "popular")
+
+
+def without_scores(answer):
+    return [{name: value for name, value in one.items() if name != "score"} for one in answer["suggestions"]]
+
+
+def test_answers_carry_the_uri_and_the_label_asked_for(api, tmp_path, capsys):
+    query = {"tags": ["felines"]}
+    answer = api().post(SUGGEST, query).json()
+    assert without_scores(answer) == [{"tag": "dogs", "uri": "http://x.org/dogs"}, {"tag": "yaks"}]
+    assert answer["unknown_tags"] == []
+
+    in_german = api().post(SUGGEST, query | {"language": "de"}).json()
+    assert [one["label"] for one in in_german["suggestions"]] == ["Hunde", "yaks"]
+    capsys.readouterr()
+    call_command("suggest", "films", str(save(tmp_path / "q.jsonl", json.dumps(query))), "--language", "de")
+    assert json.loads(capsys.readouterr().out) == in_german
+    stored = api().get("/api/v1/collections/films/items/c/suggestions/?language=de").json()
+    assert stored["suggestions"] == in_german["suggestions"]
+    assert api().post(SUGGEST, {"language": "no such"}).status_code == 400
+
+
+def test_a_tag_marked_never_suggested_goes_at_once_but_is_still_understood(api):
+    assert api().post(SUGGEST, {}).json()["suggestions"][0]["tag"] == "cats"
+    editing.describe(tag("cats"), "", never_suggested=True, deprecated=False)
+    assert [one["tag"] for one in api().post(SUGGEST, {}).json()["suggestions"]] == ["dogs", "yaks"]
+    assert api().post(SUGGEST, {"tags": ["cats"]}).json()["unknown_tags"] == []
