@@ -54,7 +54,7 @@ class TorchNetwork(torch.nn.Module):
         by_length = defaultdict(list)
         for row, passage in enumerate(passages):
             by_length[len(passage)].append(row)
-        vectors = {}
+        vectors: dict[int, np.ndarray] = {}
         for rows in by_length.values():
             tokens = torch.tensor([passages[row] for row in rows], device=self.published.device)
             batches = [self(batch) for batch in tokens.split(256)]
