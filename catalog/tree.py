@@ -1,6 +1,7 @@
 """The links between tags: walking them, and keeping them when a tag is merged or deleted."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from django.db.models import Q
 
@@ -28,7 +29,7 @@ def _walk(start: Iterable[int], here: str, there: str) -> set[int]:
 def move_links(source: Tag, target: Tag) -> None:
     """Gives the target the source's links, but for those that would put it above itself."""
     links = Link.objects.filter(Q(tag=source) | Q(other=source))
-    rows = list(links.order_by("pk").values("tag_id", "relation", "other_id", "imported"))
+    rows: list[Any] = list(links.order_by("pk").values("tag_id", "relation", "other_id", "imported"))
     if not rows:
         return
     below, above = with_narrower(target.pk), with_broader(target.pk)

@@ -1,8 +1,8 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from catalog import column_views, downloads, views
 
-in_a_collection = [
+in_a_collection: list[URLPattern | URLResolver] = [
     path("", views.items, name="items"),
     path("items.csv", downloads.download_items, name="download-items"),
     path("items/<int:item>/", views.item, name="item"),

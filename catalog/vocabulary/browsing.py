@@ -1,5 +1,7 @@
 """The tree, a level at a time."""
 
+from typing import Any
+
 from django.db.models import Exists, OuterRef, Q
 
 from catalog.models import Collection, Link, Relation, Standing, Tag, TagQuerySet
@@ -17,7 +19,7 @@ def _branching(tags: TagQuerySet) -> TagQuerySet:
 def top_terms(collection: Collection) -> TagQuerySet:
     """Those that have narrower ones come first. A deprecated one is left out, unless it is such."""
     above = Link.objects.filter(tag=OuterRef("pk"), relation=Relation.BROADER, other__blocked=False)
-    tags = _branching(collection.tags.in_use().filter(~Exists(above)))
+    tags: Any = _branching(collection.tags.in_use().filter(~Exists(above)))
     tags = tags.filter(Q(has_narrower=True) | ~Q(standing=Standing.DEPRECATED))
     return tags.order_by("-has_narrower", "-standing", "key")
 

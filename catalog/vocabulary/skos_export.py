@@ -83,14 +83,16 @@ def _add_wordings(collection: Collection, shown: dict[int, StoredTag], said: Sai
             others.append((pk, role, language, text))
         elif role in WordingRole.naming():
             role = WordingRole.SYNONYM if role == WordingRole.PREFERRED else role
-            others.append((shown[pk].merged_into_id, role, language, text))
+            others.append((shown[pk].merged_into_id or pk, role, language, text))
     for pk, by_language in labels.items():
         name = shown[pk].name
         if own in by_language or all(own_label(name, label) != label for label in by_language.values()):
             by_language[own] = own_label(name, by_language.get(own, name))
         said[pk].update(((f"{SKOS}prefLabel", _text(text, code)), None) for code, text in by_language.items())
     former = (
-        (t.merged_into_id, WordingRole.SYNONYM, own, t.name) for t in shown.values() if t.pk not in said
+        (t.merged_into_id or t.pk, WordingRole.SYNONYM.value, own, t.name)
+        for t in shown.values()
+        if t.pk not in said
     )
     for pk, role, language, text in chain(others, former):
         # SKOS does not allow a synonym that is also the preferred label.

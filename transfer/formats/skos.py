@@ -118,7 +118,7 @@ def _from_xml(file: File) -> Iterator[Quad]:
     with file.open() as given, tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as plain:
         ElementTree.canonicalize(from_file=given, out=plain)
         plain.seek(0)
-        yield from parse(plain.buffer, RdfFormat.RDF_XML, base_iri=BASE, lenient=True)
+        yield from parse(plain, RdfFormat.RDF_XML, base_iri=BASE, lenient=True)
 
 
 def _check_depth(file: File) -> None:
@@ -157,7 +157,7 @@ def _concept(subject: str, graph: Graph) -> dict[str, Any]:
     said = graph[subject]
 
     def texts(*names: str) -> dict[str, list[str]]:
-        found = defaultdict(list)
+        found: dict[str, list[str]] = defaultdict(list)
         for value in (value for name in names for value in said[name]):
             # SKOS-XL keeps a label's text in a node of its own.
             for text in [value] if isinstance(value, tuple) else graph.get(value, {}).get("literalForm", ()):
