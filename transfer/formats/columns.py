@@ -14,7 +14,7 @@ from transfer.records.kinds import OTHER_IDS, Kind, kinds
 
 LISTS = ("tags", "autotags")
 TAG_FIELDS = {"tag", "autotag", *LISTS}
-LANGUAGE = re.compile(r"\s*(\[([a-z]{2}([_-]\w{2,4})?|\*)?\]|@[a-z]{2}(-\w{2,4})?)$", re.IGNORECASE)
+LANGUAGE = re.compile(r"\s*(\[([a-z]{2}([_-]\w{2,4})?|\*)?\]|\b@[a-z]{2}(-\w{2,4})?)$", re.IGNORECASE)
 DUBLIN_CORE = re.compile(r"(?:dc|dcterms|dublin core)\s*[.:_]\s*(\w+)(?:\.(\w+))?", re.IGNORECASE)
 CLASS_NUMBERS = {"ddc", "lcc", "udc", "classification"}
 NUMBERED = re.compile(r"(\D+?)(?:no|number)?(\d{1,3})(?:name)?")

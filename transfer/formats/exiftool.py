@@ -67,7 +67,10 @@ def _from_json(file: File) -> Objects:
     for line, value in objects(file, parse_float=str):
         if isinstance(value, dict):  # with -g, each group is an object of its own
             for group in [name for name, inner in value.items() if isinstance(inner, dict)]:
-                value |= {f"{group}:{name}": inner for name, inner in value.pop(group).items()}
+                if "val" in value[group]:  # with -l or -D, a value comes with its description
+                    value[group] = value[group]["val"]
+                else:
+                    value |= {f"{group}:{name}": inner for name, inner in value.pop(group).items()}
         yield line, value
 
 
@@ -81,7 +84,9 @@ def _from_table(table: FileTable) -> Objects:
 
 def _separator(photos: Objects, key_and_field: Callable[[str], tuple[str, str, int]]) -> str:
     """ExifTool's own, unless more cells have one that `-sep` named. JSON that has lists joins none."""
-    counts = Counter({OWN_SEPARATOR: 0, ";": 0, "|": -1, ",": -1})  # one AC|DC or 1,000 proves nothing
+    counts = Counter(
+        {OWN_SEPARATOR: 0, ";": 0, "|": -1, ",": -1, "//": -1}
+    )  # one AC|DC or 1,000 proves nothing
     for _, photo in photos:
         for name, value in photo.items() if isinstance(photo, dict) else ():
             key, field, _ = key_and_field(name)

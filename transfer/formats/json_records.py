@@ -27,13 +27,28 @@ def _objects(file: File) -> Objects:
     """An API's answer is one object that has the records in a list, and some put the fields in `data`."""
     found = objects(file)
     top = list(islice(found, 2))
-    if len(top) == 1 and isinstance(whole := top[0][1], dict) and "id" not in whole:
+    whole = top[0][1] if len(top) == 1 and isinstance(top[0][1], dict) else {}
+    if whole and (rows := _data_frame(whole)):
+        top = list(enumerate(rows, 1))
+    elif "id" not in whole:
         lists = [inner for name in WRAPPERS if isinstance(inner := whole.get(name), list) and inner]
         if len(lists) == 1 and all(isinstance(one, dict) for one in lists[0]):
             top = list(enumerate(lists[0], 1))  # numbered by place, as their lines are not known
     if top and isinstance(first := top[0][1], dict) and "tags" not in first and _has_tags(first.get("data")):
         return ((line, _unwrapped(value)) for line, value in chain(top, found))
     return chain(top, found)
+
+
+def _data_frame(whole: dict[str, Any]) -> list[dict[str, Any]]:
+    """The rows of what pandas writes by column, as it does unless told otherwise, or by row number."""
+    parts = list(whole.values())
+    if not all(isinstance(part, dict) for part in parts):
+        return []
+    if all(map(str.isdecimal, whole)):
+        return parts
+    if not all(map(str.isdecimal, parts[0])) or any(part.keys() != parts[0].keys() for part in parts):
+        return []
+    return [{name: column[row] for name, column in whole.items()} for row in parts[0]]
 
 
 def _has_tags(value: Any) -> bool:

@@ -27,6 +27,7 @@ MAY_HIDE_A_MARK = re.compile(r'["\\(（\[&]')
 HIDDEN = re.compile(rf"\\.|{ENTITY}|{BRACKETED}|(?<![^\s,;|]){QUOTED}")
 NO_LIST = {"NA", "N/A", "NULL", "null", "None", "nan", "NaN"}  # among lists; elsewhere it is a tag
 WITH_CONFIDENCE = re.compile(r"(.+):\s*(0|1|[01]?[.,]\d+)\s*")
+QUOTED_PHRASE = re.compile(r'\S "[^" ]+ [^"]+"(?!\S)|^"[^" ]+ [^"]+" \S')  # among words, as Flickr writes it
 CELLS_COMPARED = 200
 
 
@@ -59,8 +60,10 @@ def _unescaped(text: str, mark: re.Pattern[str]) -> str:
 
 
 def _array(cell: str) -> list[str]:
-    """`{sea,"old town"}` as Postgres writes it, or `[sea, old town]` as Java and YAML do."""
+    """`{sea,"old town"}` as Postgres writes it, `[sea, old town]` as Java and YAML do, or a wiki's links."""
     if cell[0] == "[":
+        if "[" in cell[1:]:
+            return re.findall(r"\[([^\[\]]+)\]", cell)
         return split(cell[1:-1], next((mark for mark in "|;" if mark in cell), ","))
     parts = re.findall(rf"{QUOTED}|([^,]+)", cell[1:-1])
     return [_unquoted(quoted) or plain for quoted, plain in parts if plain.strip() not in ("NULL", '""')]
@@ -78,14 +81,15 @@ class Shape:
     parts: Callable[[str], list[str]]
 
 
-IN_ANGLES, HASHTAG = re.compile("<([^<>]+)>"), re.compile(r"[#＃]([^\s#＃,;|，、]+)")
+IN_ANGLES, HASHTAG = re.compile("<([^<>]+)>"), re.compile(r"[#＃]([^\s#＃,;|，、]+(?:#(?![^\s,;]))?)")
+IN_A_ROW = r"(?:\[[^\[\]]++\]){2,}|(?:\[\[[^\[\]]++\]\][ ,]*+)++"
 IN_QUOTES, BULLET = re.compile("'([^']+)'"), re.compile(r"[-*•] ([^\r\n]++)")
 SHAPES = [
     Shape(
         "lists in brackets",
         "[{",
-        re.compile(r"\[[^\[\]]*\]|\{(?:[^{}\"]|\"(?:[^\"\\]|\\.)*+\")*+\}"),
-        re.compile(r'[,;|"]|^\{|^\[\d*\]$'),
+        re.compile(rf"{IN_A_ROW}|" r"\[[^\[\]]*\]|\{(?:[^{}\"]|\"(?:[^\"\\]|\\.)*+\")*+\}"),
+        re.compile(r'^\[[^\]]*[,;|"]|\]\[|\]\][ ,]+\[\[|^\{|^\[\d*\]$'),
         0.9,
         _array,
     ),
@@ -242,6 +246,8 @@ def _separator(where: str, counts: Counter[str], first: dict[str, int]) -> str:
 
 def _are_word_lists(cells: set[str]) -> bool:
     """Small words that keep coming back in other company, as where spaces separate the tags."""
+    if any(QUOTED_PHRASE.search(cell) and cell.islower() for cell in cells):
+        return True
     lists = [set(cell.split()) for cell in cells]
     uses = Counter(word for words in lists for word in words)
     if len(lists) < 3 or uses.total() < 2 * len(lists) or max(map(len, lists)) < 3:

@@ -7,16 +7,32 @@ from typing import Any
 
 import orjson
 
-STARTS = re.compile(r"""(?:array\(|c(?=\()|list(?=\())?[\[({]\s*(?:u?["']|[\[({]\s*["']|np\.str_|[\])}])""")
+BARE = r"-?\d++(?:\.\d+)?|None|nan|NA|null"
+STARTS = re.compile(
+    r"(?:array\(|frozenset\(|c(?=\()|list(?=\())?"
+    rf"""(?:[\[({{]\s*(?:u?["']|[\[({{]\s*["']|np\.str_|[\])}}])|[\[(](?:(?:{BARE})[\s,]++)++["'])"""
+)
 TEXT = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
-ELEMENT = re.compile(rf"(?:np\.str_\(|u)?({TEXT})\)?|(-?\d++(?:\.\d+)?)|(None|nan|NA)")
+ELEMENT = re.compile(rf"(?:np\.str_\(|u)?({TEXT})\)?|(-?\d++(?:\.\d+)?)|(None|nan|NA|null)")
 # Python would join the texts of numpy's `['a' 'b']`, which has no commas, into one.
 FLAT = re.compile(
-    rf"(?:array\(|c|list)?[\[({{]\s*+(?:(?:(?:u?(?:{TEXT})|np\.str_\((?:{TEXT})\)|-?\d++(?:\.\d+)?|None|nan|NA))"
+    rf"(?:array\(|frozenset\(|c|list)?[\[({{]\s*+(?:(?:(?:u?(?:{TEXT})|np\.str_\((?:{TEXT})\)|{BARE}))"
     rf"[\s,]*+)*+[\])}}](?P<dtype>(?:,\s*dtype=[^)]*)?\))?"
 )
-EMPTY = {"character(0)", "set()"}
-NAME_KEYS = ("name", "tag", "tag_name", "label", "keyword", "term", "title", "display_name", "text", "value")
+EMPTY = {"character(0)", "set()", "frozenset()", "[nan]", "[None]", "[null]"}
+NAME_KEYS: tuple[str, ...] = (
+    "name",
+    "tag",
+    "tag_name",
+    "label",
+    "keyword",
+    "term",
+    "title",
+    "display_name",
+    "text",
+    "value",
+)
+NAME_KEYS += ("@value", "o:label")  # JSON-LD, and Omeka S
 CONFIDENCE_KEYS = ("confidence", "score", "probability")
 LONGEST = 1_000_000
 
@@ -73,8 +89,8 @@ def _entries(value: Any) -> list[tuple[str, Any]]:
         inner = list(value.values())
         if len(inner) == 1 and isinstance(inner[0], list):  # as in {"keywords": [...]}
             value = inner[0]
-        elif any(isinstance(one, str) for one in inner):
-            value = [value]
+        elif any(isinstance(one, str) for one in inner):  # one object, or names by their numbers
+            value = inner if all(str(key).isdecimal() for key in value) else [value]
         else:  # by name, with a confidence, a count, a tick or an object
             value = [(name, one) for name, one in value.items() if one is not False]
     entries = (_entry(part) for part in value if part is not None)

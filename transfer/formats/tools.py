@@ -34,9 +34,11 @@ TOOLS = [
     Tool("tagsite's tags", "item tag timesapplied", columns={"timesapplied": DISCARD}, is_ours=True),
     Tool("a tag genome", "movieid tagid relevance", refusal=f"it holds a tag genome's scores, {NOT_APPLIED}"),
     Tool("Pinboard", "href extended tags", SPACES, {"description": "title", "extended": "description"}),
+    Tool("Pocket", "url timeadded tags status", "|"),
     Tool("Raindrop", "url excerpt folder tags", ","),
     Tool("Zotero", "key itemtype manualtags", ";"),
     Tool("CSL", "id type issued keyword", ",", {"keyword": "tags"}),
+    Tool("CSL", "id type author keyword", ",", {"keyword": "tags"}),
     Tool("Scopus", "eid authorkeywords", ";"),
     Tool(
         "Web of Science", "pt ti de ut", ";", {"ut": "id", "ti": "title", "ab": "description", "de": "tags"}
@@ -46,6 +48,7 @@ TOOLS = [
     Tool("Goodreads", "bookid bookshelves", ","),
     Tool("Calibre", "authorsort tags", ","),
     Tool("Letterboxd", "letterboxduri tags", ","),
+    Tool("Omeka S", "oid otitle", columns={"oid": "id", "otitle": "title"}),
     Tool("DSpace", "id collection dc", "||"),
 ]
 

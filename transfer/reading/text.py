@@ -9,17 +9,12 @@ from typing import IO
 
 from catalog.names import tidy
 from core.errors import Refusal, TooLarge
+from transfer.reading.encodings import encoding_of
 from transfer.reading.files import File
 
 LONGEST_LINE = 10_000_000
 SAMPLE_BYTES = 2**24
 NOT_TEXT = "it is not text, as it holds NUL or other control characters"
-# What Windows and Excel write. Offered every encoding, chardet misreads many small Western files.
-ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
-ENCODINGS += ["cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256"]
-ENCODINGS += ["cp932", "gb18030", "cp949"]  # as Excel saves Japanese, Chinese and Korean
-# Names from several Western languages fit none of them well, and Windows-1250 would often win by a hair.
-ODDS = {"Windows-1252": 1.5}
 UNDECODED = re.compile("[\udc80-\udcff]")
 
 
@@ -42,15 +37,8 @@ def encoding_called(name: str) -> str:
 
 def is_text(file: File) -> bool:
     if not file.encoding:
-        import chardet
-
         with file.open() as stream:
-            sample = stream.read(SAMPLE_BYTES)
-        guesses = chardet.detect_all(
-            sample, ignore_threshold=True, max_bytes=SAMPLE_BYTES, include_encodings=ENCODINGS
-        )
-        found = max(guesses, key=lambda guess: guess["confidence"] * ODDS.get(guess["encoding"] or "", 1))
-        file.encoding = (found["encoding"] or "").replace("ascii", "utf-8")
+            file.encoding = encoding_of(stream.read(SAMPLE_BYTES))
     return bool(file.encoding)
 
 

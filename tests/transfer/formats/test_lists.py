@@ -81,7 +81,10 @@ SHAPES = {
     "java": (lambda tags: f"[{', '.join(tags)}]", [*WORDS, "old town"]),
     "angles": (lambda tags: "".join(f"<{tag}>" for tag in tags), WITH_COMMAS),
     "escaped angles": (lambda tags: "".join(f"&lt;{tag}&gt;" for tag in tags), WORDS),
-    "hashtags": (lambda tags: " ".join(f"#{tag}" for tag in tags), [tag for tag in WORDS if tag != "C#"]),
+    "hashtags": (lambda tags: " ".join(f"#{tag}" for tag in tags), WORDS),
+    "frozen set": (lambda tags: repr(frozenset(tags)), ANYTHING),
+    "wiki links": (lambda tags: " ".join(f"[[{tag}]]" for tag in tags), [*WORDS, "Beuys, Joseph"]),
+    "brackets in a row": (lambda tags: "".join(f"[{tag}]" for tag in tags), [*WORDS, "old town"]),
     "lines": ("\r\n".join, WITH_COMMAS),
     "bullets": (lambda tags: "\n".join(f"- {tag}" for tag in tags), ANYTHING),
     "double bars": ("||".join, WITH_COMMAS),
@@ -134,6 +137,9 @@ def read(*cells):
         (["Salt &amp; pepper, tea"], [["Salt & pepper", "tea"]]),
         ([":(, :), sea"], [[":(", ":)", "sea"]]),
         (["['a', nan, None, 1984]", "nan", "b, c"], [["a", "1984"], [], ["b", "c"]]),
+        (["[1984, 'a']", "[nan, 'b']", "[nan]", 'c(NA, "c")'], [["1984", "a"], ["b"], [], ["c"]]),
+        (['{"10": "a", "12": "b"}'], [["a", "b"]]),
+        (["[draft] [old]", "[sic]"], [["[draft] [old]"], ["[sic]"]]),
         (["[1984, 2001]", "[7]", "[]"], [["1984", "2001"], ["7"], []]),
         (['{a,NULL,"NULL"}', "NULL", r"\N"], [["a", "NULL"], [], []]),
         (["old town", "old mill", "river"], [["old town"], ["old mill"], ["river"]]),
@@ -162,6 +168,8 @@ def test_a_damaged_list_is_no_tag(cells):
 def test_words_that_may_be_several_tags_are_asked_about():
     with pytest.raises(Refusal, match="could be one tag or several"):
         read("boats sea light", "sand sea", "boats sport")
+    with pytest.raises(Refusal, match="could be one tag or several"):
+        read('sea "old town"', "river")
     assert ListRule("space").tags('sea "old town"') == ["sea", "old town"]
 
 

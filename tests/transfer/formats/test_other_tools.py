@@ -2,6 +2,7 @@
 
 import json
 
+import openpyxl
 import pytest
 
 from core.errors import Refusal
@@ -224,3 +225,39 @@ def test_suggestions_become_tags_only_once_confirmed(tmp_path, confirmed):
 def test_exiftools_keywords(tmp_path, name, text, tags):
     load(save(tmp_path / name, text))
     assert stored("item")[0] == {"id": "a", "tags": tags}
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("columns.json", {"id": {"0": 7}, "title": {"0": "Pier"}, "tags": {"0": ["a, b"]}}),
+        ("index.json", {"0": {"id": 7, "title": "Pier", "tags": ["a, b"]}}),
+        ("omeka.json", [{"@id": "x", "o:id": 7, "o:title": "Pier", "dcterms:subject": [{"@value": "a, b"}]}]),
+        ("linked.json", [{"@id": "7", "name": "Pier", "keywords": ["a, b"]}]),
+        ("long.json", [{"SourceFile": "7", "Title": {"val": "Pier"}, "Subject": {"val": ["a, b"]}}]),
+        ("pocket.csv", 'title,url,time_added,tags,status\nPier,7,1,"a, b",unread'),
+        ("singular.csv", "id,title,tag\n7,Pier,\"['a, b']\""),
+    ],
+)
+def test_further_ways_to_write_one_item(tmp_path, name, content):
+    load(save(tmp_path / name, content if isinstance(content, str) else json.dumps(content)))
+    assert [(item["id"], item["title"], item["tags"]) for item in stored("item")] == [("7", "Pier", ["a, b"])]
+
+
+def test_nameless_columns_after_single_tags_are_asked_about(tmp_path):
+    path = save(tmp_path / "t.csv", "id,tags,\n1,a,b\n2,c,d\n")
+    with pytest.raises(Refusal, match="may hold more of “tags”"):
+        load(path)
+    load(path, columns={"": {"column 3": "tags", "tags": "tags"}})
+    assert [item["tags"] for item in stored("item")] == [["a", "b"], ["c", "d"]]
+
+
+def test_a_repeated_decimal_id_in_a_workbook_without_titles_is_asked_about(tmp_path):
+    book = openpyxl.Workbook()
+    for row in ["id", "tags"], [1994.1, "a"], [1994.10, "b"]:
+        book.active.append(row)
+    book.save(tmp_path / "t.xlsx")
+    with pytest.raises(Refusal, match=r"lines 2 and 3 have the id 1994\.1,"):
+        load(tmp_path / "t.xlsx")
+    load(tmp_path / "t.xlsx", merge_repeated_ids=True)
+    assert [item["tags"] for item in stored("item")] == [["a", "b"]]

@@ -16,6 +16,10 @@ WESTERN = [
     "¿Qué?",
     "„Maß“",
     "£5",
+    "2 m³",
+    "città",
+    "poichè",
+    "Þórsmörk",
 ]
 OTHERS = {
     "cp1250": ["řeka", "město", "příroda", "loď", "západ slunce", "večeře"],
@@ -83,3 +87,12 @@ def test_a_file_that_starts_plain_is_utf_8(tmp_path, monkeypatch):
     rows = "".join(f"{n},some text in plain English\n" for n in range(100))
     report = load(save(tmp_path / "t.csv", f"id,title\n{rows}last,東京\n"))
     assert stored("item")[-1]["title"] == "東京" and "UTF-8" in report["read"][0]["summary"]
+
+
+@pytest.mark.parametrize("rows", [5, 60])
+def test_turkish_is_not_taken_for_icelandic(tmp_path, rows):
+    titles = ["Şafakta liman", "Sahilde yürüyüş", "Eski değirmen", "Kış yolu", "Pazar günü"]
+    tags = ["kayık", "deniz", "ırmak", "şehir", "dağ"]
+    lines = "".join(f"{n};{titles[n % 5]};{tags[n % 5]}, {tags[(n + 2) % 5]}\n" for n in range(rows))
+    load(save(tmp_path / "t.csv", f"id;title;tags\n{lines}".encode("cp1254")))
+    assert {tag["name"] for tag in stored("tag")} == set(tags)
