@@ -131,9 +131,7 @@ def removed_by_hand(items: Iterable[int]) -> set[Pair]:
     return set(where_in(removals.values_list("item", tag_now), "item", items))
 
 
-class _ItemNow(NamedTuple):
-    name: str
-    is_untagged: bool
+_ItemNow = tuple[str, bool]  # its id, and whether it is untagged; there are too many for a class
 
 
 class _TagNow(NamedTuple):
@@ -145,7 +143,7 @@ class _TagNow(NamedTuple):
 def _items(batch: Batch, edits: Sequence[Edit]) -> dict[int, _ItemNow]:
     wanted = {edit.item for edit in edits}
     rows = where_in(Item.objects.values_list("pk", "collection", "external_id", "is_untagged"), "pk", wanted)
-    found = {pk: _ItemNow(name, bare) for pk, owner, name, bare in rows if owner == batch.collection_id}
+    found = {pk: (name, bare) for pk, owner, name, bare in rows if owner == batch.collection_id}
     if len(found) < len(wanted):
         raise Missing("The item has been deleted.")
     return found
@@ -227,7 +225,8 @@ def _write_counts(
     gains = Counter(tag for _, tag in added)
     gains.subtract(tag for _, tag in removed)
     bulk.add_to(Tag, "item_count", gains)
-    if tagged := {item for item, tag in added if items[item].is_untagged and not tags[tag].blocked}:
+    untagged = {pk for pk, (_, is_untagged) in items.items() if is_untagged}
+    if tagged := untagged and {item for item, tag in added if item in untagged and not tags[tag].blocked}:
         among(Item.objects.all(), "pk", tagged).update(is_untagged=False)
 
 
@@ -245,8 +244,9 @@ def _write_history(
 
     def record(pair: Pair, action: Action) -> Row:
         item, tag = pair
+        name, _ = items[item]
         return {
-            **{"item_id": item, "item_name": items[item].name, "tag_id": tag, "tag_name": tags[tag].name},
+            **{"item_id": item, "item_name": name, "tag_id": tag, "tag_name": tags[tag].name},
             **{"batch_id": batch.pk, "at": now, "action": action.value, "score": scores.get(pair)},
             "before": _as_json(stored[pair]) if pair in stored else None,
         }

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import astuple, dataclass
+from itertools import chain, groupby
 from operator import itemgetter
 from typing import Any, TypeVar
 
@@ -11,6 +12,7 @@ from django.db import DEFAULT_DB_ALIAS, IntegrityError, connections, models, tra
 Row = dict[str, Any]
 Rows = TypeVar("Rows", bound=models.QuerySet[Any, Any])
 Combine = Mapping[str, Callable[[Any, Any], Any]]
+VALUES_A_STATEMENT = 4000
 # The database drivers take these fields' values as they are.
 PLAIN = (
     *(models.CharField, models.TextField, models.BooleanField),
@@ -131,9 +133,8 @@ def insert(
                 _prepared(field, [row.get(name, default) for row in rows])
                 for field, (name, default) in zip(fields, defaults.items(), strict=True)
             ]
-            places = ", ".join(["%s"] * len(fields))
-            sql = f"INSERT INTO {table} ({columns}) VALUES ({places}) ON CONFLICT DO NOTHING"
-            cursor.executemany(sql, list(zip(*values, strict=True)))
+            sql = f"INSERT INTO {table} ({columns}) VALUES {{}} ON CONFLICT DO NOTHING"
+            _execute_in_blocks(cursor, sql, values)
             return {}
         # One JSON value is parsed much faster than thousands of literals.
         source = f"json_populate_recordset(json_populate_record(NULL::{table}, %s), %s)"
@@ -145,6 +146,14 @@ def insert(
         except IntegrityError:
             cursor.execute(f"{sql} ON CONFLICT DO NOTHING {returning}", [*map(_json, params)])
         return dict(cursor.fetchall()) if key else {}
+
+
+def _execute_in_blocks(cursor: Any, sql: str, columns: list[list[Any]]) -> None:
+    """With a statement for each row, SQLite takes twice as long."""
+    values, width = list(chain.from_iterable(zip(*columns, strict=True))), len(columns)
+    size, places = VALUES_A_STATEMENT // width * width, f"({', '.join(['%s'] * width)})"
+    for length, blocks in groupby((values[at : at + size] for at in range(0, len(values), size)), len):
+        cursor.executemany(sql.format(", ".join([places] * (length // width))), list(blocks))
 
 
 def update(model: type[models.Model], changes: dict[Any, Row]) -> None:
