@@ -1,4 +1,5 @@
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 from django.utils import timezone
@@ -100,6 +101,40 @@ def test_training_waits_for_an_import(films):
     assert not execute(run.pk)
     queueing.cancel(importing)
     assert execute(run.pk)
+
+
+@pytest.mark.parametrize(
+    ("has_stored", "deaths", "is_taken_over"), [(False, 1, False), (True, 1, True), (True, 2, False)]
+)
+def test_a_command_is_not_killed_by_an_import_that_killed_another(
+    collection, monkeypatch, capsys, has_stored, deaths, is_taken_over
+):
+    monkeypatch.setitem(JOBS, IMPORT, JOBS["halve"])
+    type(collection).objects.update(import_unfinished=has_stored)
+    dead = queueing.create(collection, IMPORT, spec={"number": 2})
+    for _ in range(deaths):
+        requeue_dead()
+        fall_silent(claim(dead.pk))
+    assert run_here(queueing.create(collection, IMPORT, spec={"number": 4})).result == {"half": 2}
+    dead.refresh_from_db()
+    assert dead.state == (State.DONE if is_taken_over else State.FAILED)
+    assert ("given up" in capsys.readouterr().err) != is_taken_over
+
+
+def test_a_command_leaves_a_dead_import_to_a_worker_if_there_is_one(collection, monkeypatch):
+    Listener.objects.create(worker="one", queue="default", seen=timezone.now())
+    dead = queueing.create(collection, IMPORT)
+    fall_silent(claim(dead.pk))
+    requeue_dead()
+    seen = []
+
+    def work(seconds):
+        seen.append(Run.objects.get(pk=dead.pk).state)
+        queueing.cancel(dead)
+
+    monkeypatch.setattr("runs.foreground.time", SimpleNamespace(sleep=work))
+    run_here(queueing.create(collection, "halve", spec={"number": 4}))
+    assert seen == [State.QUEUED]
 
 
 def test_a_run_that_no_worker_listens_for_says_so(films):
