@@ -336,6 +336,19 @@ class Link(models.Model):
         return f"{self.tag}, {self.relation}: {self.other}"
 
 
+class Removal(models.Model):
+    """A wording or link that someone took from a tag, and that no edition is to bring back."""
+
+    tag = models.ForeignKey(Tag, models.CASCADE, "removals")
+    kind = models.CharField(max_length=11)  # a wording's role, or a link's relation
+    language = models.CharField(max_length=LONGEST_LANGUAGE, default="")
+    text = models.TextField(default="")
+    other = models.ForeignKey(Tag, models.CASCADE, "back_removals", null=True)
+
+    def __str__(self) -> str:
+        return f"{self.tag}, {self.kind}: {self.other or self.text}"
+
+
 class Autotag(Term):
     collection = models.ForeignKey(Collection, models.CASCADE, "autotags", db_index=False)
 

@@ -8,7 +8,7 @@ from django.db.models import Q
 
 from catalog import tags
 from catalog.fields import LONGEST_TEXT
-from catalog.models import Collection, Link, Relation, Standing, Tag, Wording, WordingRole
+from catalog.models import Collection, Link, Relation, Removal, Standing, Tag, Wording, WordingRole
 from catalog.names import key_of
 from catalog.tree import with_broader
 from catalog.vocabulary.concepts import checked_language, checked_uri
@@ -67,7 +67,10 @@ def link(term: Tag, relation: str, other: Tag) -> None:
 def unlink(term: Tag, relation: str, other: Tag) -> None:
     with _changing(term):
         back = Q(tag=other, other=term) if relation == Relation.RELATED else Q()
-        Link.objects.filter(Q(tag=term, other=other) | back, relation=relation).delete()
+        links = Link.objects.filter(Q(tag=term, other=other) | back, relation=relation)
+        for gone in links.exclude(relation=Relation.DISTINCT):
+            Removal.objects.get_or_create(tag_id=gone.tag_id, kind=relation, other_id=gone.other_id)
+        links.delete()
 
 
 def add_wording(term: Tag, role: str, language: str, text: str) -> None:
@@ -94,7 +97,13 @@ def add_wording(term: Tag, role: str, language: str, text: str) -> None:
 
 def remove_wording(term: Tag, wording: int) -> None:
     with _changing(term):
-        Wording.objects.filter(Q(tag=term) | Q(tag__merged_into=term), pk=wording).delete()
+        found = Wording.objects.filter(Q(tag=term) | Q(tag__merged_into=term), pk=wording)
+        # The label that gave the name must come back, as it tells whether an edition renames the term.
+        for gone in found.exclude(role=WordingRole.PREFERRED, language__in=["", term.collection.language]):
+            Removal.objects.get_or_create(
+                tag_id=gone.tag_id, kind=gone.role, language=gone.language, text=gone.text
+            )
+        found.delete()
 
 
 def describe(term: Tag, uri: str, never_suggested: bool, deprecated: bool) -> None:

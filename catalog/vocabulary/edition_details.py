@@ -1,9 +1,9 @@
-"""Stores an edition's labels and links in place of the last edition's. Those that people added stay."""
+"""Stores an edition's labels and links in place of the last edition's. What people changed stays so."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from catalog.models import Collection, Link, Relation, Wording, WordingRole
+from catalog.models import Collection, Link, Relation, Removal, Wording, WordingRole
 from catalog.names import key_of, tidy
 from catalog.vocabulary.concepts import Concept
 from catalog.vocabulary.graph import closing_circles
@@ -36,6 +36,9 @@ def write_wordings(collection: Collection, places: Sequence[Place]) -> set[int]:
             by_hand.add((tag, role, language))
         elif tag in concepts and _speaks_of(concepts[tag], role, language):
             gone[pk] = tag
+    removals = Removal.objects.filter(tag__collection=collection, other=None)
+    for removed in removals.values_list("tag", "kind", "language", "text"):
+        wanted.pop(removed, None)
     new = [row for row in wanted if row[1] not in SINGLE or row[:3] not in by_hand]
     among(Wording.objects.all(), "pk", gone).delete()
     insert(Wording, [wording_row(*row, imported=True) for row in new])
@@ -111,6 +114,9 @@ def write_links(collection: Collection, places: Sequence[Place], references: Ref
             wanted.pop((tag, relation, other), None)
             if relation == BROADER:
                 tree.append((tag, other))
+    removals = Removal.objects.filter(tag__collection=collection, other__isnull=False)
+    for tag, relation, other in removals.values_list("tag", "kind", "other"):
+        wanted.pop((references.current(tag), relation, references.current(other)), None)
     for tag, other in closing_circles(tree + [(a, b) for a, relation, b in wanted if relation == BROADER]):
         wanted.pop((tag, BROADER, other), None)
     among(Link.objects.all(), "pk", gone).delete()

@@ -30,3 +30,4 @@ def _take_over(source: Tag, target: Tag) -> None:
     source.uri, source.standing = "", Standing.FREE
     target.wordings.filter(role=WordingRole.PREFERRED).update(role=WordingRole.SYNONYM)
     source.wordings.update(tag=target)
+    source.removals.update(tag=target)

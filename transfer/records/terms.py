@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from catalog.fields import Record, TagName, Text
-from catalog.models import Collection, Link, Relation, Standing, Tag, Wording, WordingRole
+from catalog.models import Collection, Link, Relation, Removal, Standing, Tag, Wording, WordingRole
 from catalog.names import key_of
 from catalog.vocabulary.concepts import Concept, Language, Uri
 from catalog.vocabulary.edition_details import SINGLE, wording_row
@@ -34,6 +34,13 @@ class LinkRecord(Record):
     imported: bool = False
 
 
+class RemovalRecord(Record):
+    kind: WordingRole | Relation
+    language: Language = ""
+    text: Text = ""
+    other: TagName | None = None
+
+
 class TermRecord(Record):
     """What there is to say of a tag beside its name. It only adds to what is stored."""
 
@@ -43,6 +50,7 @@ class TermRecord(Record):
     never_suggested: bool = False
     wordings: list[WordingRecord] = []
     links: list[LinkRecord] = []
+    removals: list[RemovalRecord] = []
 
 
 def write_terms(collection: Collection, records: list[TermRecord]) -> Counts:
@@ -52,6 +60,7 @@ def write_terms(collection: Collection, records: list[TermRecord]) -> Counts:
     changes = {tag.pk: change for tag, record in found if (change := _gains(tag, record, uris, is_copy))}
     update(Tag, changes)
     changed = {*changes, *_add_wordings(collection, found), *_add_links(collection, found, stored)}
+    changed |= _add_removals(collection, found, stored)
     added = sum(tag.pk in changed and tag.standing == Standing.FREE for tag, _ in found)
     return Counts(added, len(changed) - added, len(found) - len(changed), len(records) - len(found))
 
@@ -107,6 +116,22 @@ def _add_links(
     return {a for (a, _, _), imported in links.items() if imported is not None}
 
 
+def _add_removals(
+    collection: Collection, found: list[tuple[StoredTag, TermRecord]], tags: dict[str, StoredTag]
+) -> set[int]:
+    columns = ("tag_id", "kind", "language", "text", "other_id")
+    stored = set(Removal.objects.filter(tag__collection=collection).values_list(*columns))
+    given = []
+    for tag, record in found:
+        for one in record.removals:
+            other = tags.get(key_of(one.other or ""))
+            if other or not one.other:
+                given.append((tag.pk, one.kind.value, one.language, one.text, other.pk if other else None))
+    new = [row for row in dict.fromkeys(given) if row not in stored]
+    insert(Removal, [dict(zip(columns, row, strict=True)) for row in new])
+    return {row[0] for row in new}
+
+
 def export_terms(collection: Collection) -> Iterator[dict[str, Any]]:
     details: dict[int, dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
     wordings = Wording.objects.filter(tag__collection=collection).order_by("pk")
@@ -115,6 +140,9 @@ def export_terms(collection: Collection) -> Iterator[dict[str, Any]]:
     links = Link.objects.filter(tag__collection=collection).order_by("pk")
     for tag, *values in links.values_list("tag", "relation", "other__name", "imported"):
         details[tag]["links"].append(dict(zip(LinkRecord.model_fields, values, strict=True)))
+    removals = Removal.objects.filter(tag__collection=collection).order_by("pk")
+    for tag, *values in removals.values_list("tag", "kind", "language", "text", "other__name"):
+        details[tag]["removals"].append(dict(zip(RemovalRecord.model_fields, values, strict=True)))
     for row in collection.tags.order_by("pk").values("pk", "name", "uri", "standing", "never_suggested"):
         record = {name: value for name, value in row.items() if value and name != "pk"}
         if len(record) > 1 or row["pk"] in details:

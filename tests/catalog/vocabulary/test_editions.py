@@ -15,6 +15,7 @@ from catalog.vocabulary.languages import set_language
 from core.errors import Refusal
 from tests.importing import changes, load, save
 from tests.vocabularies import THESAURUS, films, load_items, load_turtle, shown, tag, term, tree
+from transfer.exporting import export_collection
 
 pytestmark = pytest.mark.django_db
 
@@ -31,6 +32,30 @@ def test_a_renamed_term_keeps_its_items_and_its_old_name_works(tmp_path):
     assert tag("cars").name == "automobiles"
     tsv(tmp_path, a="cars")
     assert [tag(name).name for name in ("cars", "automobiles")] == ["cars", "cars"]
+
+
+@pytest.mark.parametrize("name", ["films", "copy"])
+def test_what_people_removed_does_not_come_back(tmp_path, name):
+    load_turtle(tmp_path)
+    for wording in tag("cats").wordings.filter(text__in=["felines", "They purr."]):
+        editing.remove_wording(tag("cats"), wording.pk)
+    editing.unlink(tag("dogs"), Relation.RELATED, tag("cats"))
+    editing.unlink(tag("dogs"), Relation.BROADER, tag("animals"))
+    load_items(tmp_path, one=["felines"])
+    export_collection(films(), tmp_path / "out")
+    assert changes(load(tmp_path / "out")) == 0
+    load(tmp_path / "out", into="copy")
+
+    assert changes(load_turtle(tmp_path, into=name)) == 0
+    cats = films(name).tags.named("cats")
+    assert sorted(cats.wordings.values_list("text", flat=True)) == ["Katzen", "Miezen", "cats", "catz"]
+    assert [link.other.name for link in cats.links.all()] == ["animals"]
+    assert (tree(name)["dogs"], films(name).tags.named("felines").name) == ([], "felines")
+
+    editing.link(films(name).tags.named("dogs"), Relation.BROADER, films(name).tags.named("animals"))
+    load_turtle(tmp_path, THESAURUS.replace("purr", "hiss"), into=name)
+    assert tree(name)["dogs"] == ["animals"]
+    assert cats.wordings.get(role="description").text == "They hiss."
 
 
 def test_a_new_term_may_take_a_former_name(tmp_path):
