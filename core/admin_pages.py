@@ -1,10 +1,11 @@
 """What the admin's own pages share."""
 
 from collections import defaultdict
+from dataclasses import dataclass
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import CASCADE, Model
+from django.db.models import CASCADE, Model, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
@@ -20,22 +21,31 @@ def admin_page(
     )
 
 
-def _cascade(model: type[Model], above: tuple[type[Model], ...] = ()) -> dict[type[Model], list[str]]:
-    """Each kind of row that goes with one of these, however far down, and the lookups that lead back."""
+@dataclass(frozen=True)
+class Path:
+    lookup: str  # from a row back to what is being deleted
+    spared: Q  # the rows that stay all the same
+
+
+def _cascade(model: type[Model], above: tuple[type[Model], ...] = ()) -> dict[type[Model], list[Path]]:
+    """Each kind of row that goes with one of these, however far down.
+
+    An `on_delete` of our own that cascades to all but some rows names those in its `spares`.
+    """
     found = defaultdict(list)
     for relation in model._meta.related_objects:
         below, link = relation.related_model, relation.field.name
-        if relation.on_delete is CASCADE and below not in (model, *above):
-            found[below].append(link)
+        spared = getattr(relation.on_delete, "spares", Q())
+        if (relation.on_delete is CASCADE or spared) and below not in (model, *above):
+            found[below].append(Path(link, spared))
             for lower, paths in _cascade(below, (*above, model)).items():
-                found[lower] += [f"{path}__{link}" for path in paths]
+                found[lower] += [Path(f"{path.lookup}__{link}", path.spared) for path in paths]
     return found
 
 
-def _count(model: type[Model], paths: list[str], objs: Any) -> int:
-    first, *others = (
-        model._default_manager.filter(**{f"{path}__in": objs}).order_by().values("pk") for path in paths
-    )
+def _count(model: type[Model], paths: list[Path], objs: Any) -> int:
+    rows = model._default_manager.order_by().values("pk")
+    first, *others = (rows.filter(**{f"{path.lookup}__in": objs}).exclude(path.spared) for path in paths)
     return first.union(*others).count()
 
 

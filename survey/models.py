@@ -331,6 +331,7 @@ def keep_checks(collector: Any, field: Any, answers: AnswerQuerySet, using: str)
     models.CASCADE(collector, field, answers.exclude(role=Role.CHECK), using)
 
 
+keep_checks.spares = Q(role=Role.CHECK)  # type: ignore[attr-defined]  # for the page that asks "Are you sure?"
 LOOSE_CHECK = Q(item=None) | Q(tag=None)
 
 

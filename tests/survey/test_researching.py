@@ -85,6 +85,17 @@ def test_deleting_what_a_check_was_stored_with_keeps_the_failed_check(
     expect(page.locator("#result_list")).to_contain_text("Attention check")
 
 
+@pytest.mark.parametrize("model", ["item", "tag"])
+def test_a_deletion_says_how_many_answers_go_with_it(client, make_study, visit, staff, model):
+    visit(make_study(questions_per_rater=18, attention_checks=2)).answer_all()
+    key = Answer.objects.filter(role="check").values_list(model, flat=True)[0]
+    address, before = f"/admin/catalog/{model}/{key}/delete/", Answer.objects.count()
+    client.force_login(staff)
+    announced = dict(client.get(address).context["model_count"])["answers"]
+    client.post(address, {"post": "yes"})
+    assert announced == before - Answer.objects.count() > 0
+
+
 def test_a_form_opened_earlier_does_not_reopen_a_study(open_page, study, staff, collection):
     page = open_page(f"/admin/survey/study/{study.pk}/change/", staff)
     page.fill("#id_title", "Typed with care")
