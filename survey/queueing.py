@@ -13,6 +13,7 @@ from survey.models import SCALE, Question, Role, Sitting
 
 # The page shows the next question before the last answer has reached the server.
 FEWEST_READY, MOST_READY = 3, 8
+BEFORE_A_REPEAT = 2  # other questions, or it would test only the memory
 EXTRAS = [Role.CHECK, Role.REPEAT]
 
 
@@ -109,6 +110,7 @@ class _Plan:
         offset = random.Random(f"{self.seed} {checks}").uniform(0.1, 0.9)
         if checks + offset <= done * study.attention_checks and self.items and self.tags:
             return Role.CHECK, (min(self.items), min(self.tags))  # it shows neither
-        if self.counts[Role.REPEAT] + 1 <= (2 * done - 1) * study.repeats and self.repeatable:
+        is_ripe = len(self.repeatable) > (BEFORE_A_REPEAT if done < 1 else 0)
+        if self.counts[Role.REPEAT] + 1 <= (2 * done - 1) * study.repeats and is_ripe:
             return Role.REPEAT, self.repeatable[0]
         return None

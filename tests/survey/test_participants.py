@@ -31,6 +31,15 @@ def test_two_browsers_share_one_length_and_one_code_but_no_answer(visit, make_st
     assert code in Client().get(study.get_absolute_url() + ABC).text
 
 
+def test_a_repeat_in_a_second_browser_does_not_follow_its_first_asking(visit, make_study, films):
+    study = make_study(questions_per_rater=12, repeats=6)
+    first = visit(study, query=ABC)
+    for _ in range(7):
+        first.answer()
+    pairs = [(one["item"], one["tag"]) for one in visit(study, query=ABC).answer_all()]
+    assert len(set(pairs[:3])) == 3 and pairs[3] == pairs[0]
+
+
 def test_two_open_tabs_cannot_answer_more_than_the_study_asks(visit, study):
     browsers = [visit(study, query=ABC) for _ in range(2)]
     for browser, questions in [(one, one.questions()) for one in browsers]:
