@@ -18,6 +18,7 @@ from core.errors import Refusal
 from recommender.learning.registry import MODELS, RELEVANCE_MODELS, SUGGESTERS
 from recommender.models import ModelSettings, ModelVersion
 from recommender.training import checked_params, chosen_params, params_type_of, training_run
+from recommender.unlearning import UNLEARN
 from recommender.versions.files import Unreadable
 from recommender.versions.publishing import restore
 from runs.admin import run_to_repeat
@@ -157,7 +158,7 @@ class TrainForm(forms.Form):
 
 def train_view(runs: admin.ModelAdmin, request: HttpRequest) -> HttpResponse:
     rights_of(request).require(Right.TRAIN)
-    again = run_to_repeat(request, TRAIN)
+    again = run_to_repeat(request, TRAIN, UNLEARN)
     asked = {"collection": again.collection_id, "model": again.model} if again else {}
     asked |= (request.POST or request.GET).dict()
     collection, model = _shown_choice(asked)

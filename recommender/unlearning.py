@@ -13,7 +13,7 @@ from recommender.training import chosen_params, train_here
 from runs import queueing
 from runs.jobs import TRAIN
 from runs.models import Run, State
-from runs.progress import RunProgress
+from runs.progress import ClaimLost, RunProgress
 
 UNLEARN = "unlearn"
 
@@ -53,18 +53,24 @@ def unlearn(run: Run, progress: RunProgress) -> dict[str, Any]:
     try:
         newer = others.filter(is_live=True).first()
         result = {"version": newer.number} if newer else train_here(run, progress)
+    except ClaimLost:  # it starts again
+        raise
     except Exception as error:
-        _retire(run, progress)
+        retire(run)
         if isinstance(error, Refusal):
             raise Refusal(f"{error} The version that learnt from withdrawn answers is deleted.") from error
         raise
-    _retire(run, progress)
+    if old := retire(run):
+        progress.log(f"{old} learnt from answers that were withdrawn, and is deleted.")
     return result
 
 
 @transaction.atomic
-def _retire(run: Run, progress: RunProgress) -> None:
+def retire(run: Run) -> str:
+    """Names the version that it deleted, if any. Also for a run whose workers all died."""
+    old = run.collection.versions.filter(pk=run.spec["replaces"]).first()
+    if old is None:
+        return ""
     run.collection.revise()
-    if old := run.collection.versions.filter(pk=run.spec["replaces"]).first():
-        progress.log(f"{old} learnt from answers that were withdrawn, and is deleted.")
-        old.delete()
+    old.delete()
+    return str(old)

@@ -63,10 +63,10 @@ class RunAdmin(admin.ModelAdmin):
         )
 
 
-def run_to_repeat(request: HttpRequest, kind: str) -> Run | None:
+def run_to_repeat(request: HttpRequest, *kinds: str) -> Run | None:
     """The one whose “Try again” led here."""
     pk = request.GET.get("again", "")
-    return get_object_or_404(Run, pk=pk if pk.isdecimal() else 0, kind=kind) if pk else None
+    return get_object_or_404(Run, pk=pk if pk.isdecimal() else 0, kind__in=kinds) if pk else None
 
 
 def _curve(run: Run, name: str, points: list[list[float]]) -> Chart:

@@ -76,18 +76,18 @@ def execute(run_id: int, onlooker: Progress | None = None) -> bool:
         progress.write(state=State.FAILED, message=message, finished=timezone.now())
     if run.parent_id:
         check_children(run.parent_id)
-    elif tidy := run.job.tidy:
-        _tidy(run.pk, tidy)
+    else:
+        tidy(run)
     return True
 
 
-def _tidy(run_id: int, path: str) -> None:
+def tidy(run: Run) -> None:
     """What cannot be deleted now, the scheduler deletes later."""
-    if ended := Run.objects.brief().filter(pk=run_id, finished__isnull=False).first():
+    if run.job.tidy and (ended := Run.objects.brief().filter(pk=run.pk, finished__isnull=False).first()):
         try:
-            resolve_name(path)(ended)
+            resolve_name(run.job.tidy)(ended)
         except Exception as error:  # each storage has its own errors
-            logger.warning("Run %s left files behind: %s", run_id, error)
+            logger.warning("Run %s left files behind: %s", run.pk, error)
 
 
 def _record(outcome: dict[str, Any] | list[Child], progress: RunProgress) -> None:

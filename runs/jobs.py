@@ -19,6 +19,7 @@ class Job:
     result_template: str = ""  # shown on the run's page once it has ended
     curves_by: str = "epoch"
     tidy: str = ""  # a function of the run, called once its end is recorded, so that a retry lacks nothing
+    is_owed: bool = False  # it keeps a promise to someone, so nobody may cancel it
 
 
 @dataclass(frozen=True)

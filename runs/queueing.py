@@ -13,6 +13,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from catalog.models import Collection
+from core.errors import NotReady
 from runs.jobs import TASK
 from runs.models import Run, RunQuerySet, State
 
@@ -69,6 +70,8 @@ def end(runs: RunQuerySet, state: State, message: str) -> int:
 
 def cancel(run: Run) -> None:
     """Cancels the run together with its parent or children, which are no use without it."""
+    if run.job.is_owed and run.is_active:
+        raise NotReady(f"“{run}” cannot be cancelled.")
     root = run.parent_id or run.pk
     end(Run.objects.filter(Q(pk=root) | Q(parent=root)), State.CANCELLED, "Cancelled.")
     run.refresh_from_db()

@@ -8,7 +8,7 @@ from django.conf import settings
 from django.db.models import F, Q
 from django.utils import timezone
 
-from runs.execution import check_children
+from runs.execution import check_children, tidy
 from runs.models import Listener, Run, RunQuerySet, State
 from runs.queueing import end, send
 
@@ -59,6 +59,7 @@ def _requeue(run: Run, blame: bool) -> None:
     if blame and run.deaths + 1 >= settings.RUN_ATTEMPTS:
         message = f"Its worker stopped {settings.RUN_ATTEMPTS} times. It may have run out of memory."
         end(row, State.FAILED, message)
+        tidy(run)
     elif row.update(
         state=State.QUEUED,
         deaths=F("deaths") + int(blame),

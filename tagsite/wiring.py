@@ -12,7 +12,11 @@ JOBS = {
     ),
     TRAIN: Job("recommender.training:train", "Train", "recommender/trained.html"),
     "unlearn": Job(
-        "recommender.unlearning:unlearn", "Retrain after a withdrawal:", "recommender/trained.html"
+        "recommender.unlearning:unlearn",
+        "Retrain after a withdrawal:",
+        "recommender/trained.html",
+        tidy="recommender.unlearning:retire",
+        is_owed=True,
     ),
     EVALUATE: Job(
         f"{_EXPERIMENTS}.reports:evaluate", "Evaluate", "recommender/evaluated.html", tidy=_DISCARD

@@ -1,5 +1,7 @@
 """Once a rater's answers are deleted, no model that learnt from them stays."""
 
+from datetime import timedelta
+
 import pytest
 from django.utils import timezone
 
@@ -9,6 +11,8 @@ from recommender.relevance.engine import RelevanceEngine, relevance_models
 from recommender.relevance.pairs import predict_named
 from recommender.unlearning import follow_withdrawal
 from runs.foreground import run_here
+from runs.models import State
+from runs.sweep import requeue_dead
 from survey import withdrawing
 from survey.models import Answer
 
@@ -45,6 +49,43 @@ def test_a_model_that_cannot_be_retrained_goes_all_the_same(collection, trained)
     with pytest.raises(Refusal, match="is deleted"):
         run_here(collection.runs.active().get())
     assert not collection.versions.exists()
+
+
+def test_nobody_can_cancel_the_retraining(collection, trained, admin_client):
+    withdraw(collection, "ann")
+    run = collection.runs.active().get()
+    assert ">Cancel<" not in admin_client.get(run.get_absolute_url()).text
+    for address in (run.get_absolute_url(), f"/api/v1/collections/{collection.name}/runs/{run.pk}/cancel/"):
+        assert admin_client.post(address).status_code == 409
+    assert collection.runs.active().get() == run
+
+
+def test_a_model_goes_even_if_its_retraining_kills_every_worker(collection, trained, settings, admin_client):
+    withdraw(collection, "ann")
+    run = collection.runs.active().get()
+    collection.runs.active().update(
+        state=State.RUNNING, deaths=settings.RUN_ATTEMPTS, heartbeat=timezone.now() - timedelta(days=1)
+    )
+    requeue_dead()
+    assert not collection.versions.exists()
+    assert "withdrawn answers is deleted" in admin_client.get(run.get_absolute_url()).text
+    assert admin_client.get(f"/admin/runs/run/add/?again={run.pk}").context["again"]
+
+
+def test_a_second_withdrawal_during_the_retraining_leaves_no_gap(collection, trained, monkeypatch):
+    read_answers, was_serving = snapshot._answers, []
+
+    def withdraw_after_reading(*arguments):
+        was_serving.append(collection.versions.filter(is_live=True).exists())
+        answers = read_answers(*arguments)
+        if len(was_serving) == 1:
+            withdraw(collection, "bob")
+        return answers
+
+    withdraw(collection, "ann")
+    monkeypatch.setattr(snapshot, "_answers", withdraw_after_reading)
+    run_here(collection.runs.active().get())
+    assert was_serving == [True, True] and learnt_from(collection) == {"cy"}
 
 
 def test_a_model_from_before_the_answers_is_left_alone(collection, trained):
