@@ -12,7 +12,7 @@ from core.progress import Progress
 from recommender.learning.encoders.choosing import language_of
 from recommender.learning.model import Storable
 from recommender.learning.suggesters.base import Items
-from recommender.learning.suggesters.blend.reading.examples import Examples, Nearest, term_weights
+from recommender.learning.suggesters.blend.reading.examples import Examples, Nearest, largest, term_weights
 from recommender.learning.suggesters.blend.reading.labels import Labels
 from recommender.learning.suggesters.blend.reading.meanings import Meanings, Sense
 from recommender.learning.suggesters.blend.reading.terms import (
@@ -28,7 +28,7 @@ from recommender.learning.suggesters.blend.reading.terms import (
 from recommender.learning.suggesters.blend.reading.usage import Mentions, Usage, grown, spread
 from recommender.learning.suggesters.glossary import Glossary
 
-CANDIDATES = 100
+CANDIDATES = 72
 AT_ONCE = 64
 CHARACTERS_COUNTED = 10_000_000  # enough to tell which terms are rare
 LANGUAGE_SAMPLE = 300
@@ -139,10 +139,13 @@ class Sources(Storable):
         for sense in senses.values():
             rough += 0.4 * sense.to_tags
 
-        best = _largest(rough, CANDIDATES)
-        by_relations = spread(self.related, best, _shares(rough.take(best)))
-        rough += 0.2 * by_relations
-        candidates = _largest(rough, CANDIDATES) if self.related.nnz else best
+        candidates, relations = largest(rough, CANDIDATES), {}
+        if len(self.related.data):
+            gained = spread(self.related, candidates, _shares(rough.take(candidates)))
+            rough += 0.2 * gained
+            candidates = largest(rough, CANDIDATES)
+            has_any = self.related.indptr[candidates + 1] > self.related.indptr[candidates]
+            relations = {"related": np.sqrt(gained.take(candidates)), "has_relations": has_any}
         shares, labels, ridge = (
             _shares(rough.take(candidates)),
             labels.take(candidates),
@@ -153,8 +156,7 @@ class Sources(Storable):
             "rough": rough.take(candidates),
             "ridge": ridge,
             "log_ridge": np.log(np.maximum(ridge, 0) + 0.01),
-            "related": np.sqrt(by_relations.take(candidates)),
-            "has_relations": np.diff(self.related.indptr).take(candidates) > 0,
+            **relations,
             "length": np.full(len(candidates), np.log1p(bag.counts[kinds_of(bag.keys) == STEM].sum())),
             **self._describe_votes(nearest, says, owners, their_tags, candidates),
             **self.labels.describe(bag, matches, labels),
@@ -203,12 +205,6 @@ def _says(nearest: Nearest) -> dict[str, np.ndarray]:
         "votes_by_meaning": np.square(np.square(nearest.by_meaning)),
     }
     return {name: say / (say.sum() + 1e-9) for name, say in says.items()}
-
-
-def _largest(scores: np.ndarray, count: int) -> np.ndarray:
-    """Best first."""
-    found = scores.argpartition(-count)[-count:] if len(scores) > count else np.arange(len(scores))
-    return found.take((-scores.take(found)).argsort(kind="stable"))
 
 
 def _shares(rough: np.ndarray) -> np.ndarray:

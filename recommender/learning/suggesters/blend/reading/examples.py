@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from core.progress import Progress
 from recommender.learning.model import Storable
 from recommender.learning.suggesters.blend.reading.meanings import Meanings, Sense
 from recommender.learning.suggesters.blend.reading.terms import (
+    GRAM,
     STEM,
     Bags,
     Index,
@@ -22,7 +24,8 @@ from recommender.learning.suggesters.blend.reading.terms import (
 )
 from recommender.learning.suggesters.matrices import rank_in_row
 
-NEAREST = 128
+NEAREST, SHORTLIST = 96, 160
+COMMON, FEW = 0.04, 300  # Letters that more examples than both of these have say little, and cost the most.
 MOST_ENTRIES = 10_000_000  # Past this, each example keeps only its weightiest terms, and its stems first.
 KIND_WEIGHTS = np.array([2, 1, 2, 0], dtype=np.float32) / 3  # of stems, pairs, grams and words: a unit vector
 SHARPNESS = 3  # of the kernel on vectors
@@ -65,7 +68,9 @@ class Examples(Storable):
             ranks = rank_in_row(layout, -weights - (kinds_of(bags.keys) == STEM))
             kept = (weights > 0) & (ranks < MOST_ENTRIES // len(texts))
             entries.append((bags.keys[kept], (bags.rows[kept] + start).astype(np.int32), weights[kept]))
-        return cls(Index.of(*map(np.concatenate, zip(*entries, strict=True))), tags)
+        index = Index.of(*map(np.concatenate, zip(*entries, strict=True)))
+        common = (np.diff(index.starts) > max(FEW, COMMON * len(texts))) & (kinds_of(index.keys) == GRAM)
+        return cls(index.without(common), tags)
 
     def nearest(
         self, bag: Bags, weights: np.ndarray, senses: Sequence[tuple[Meanings, Sense]], held: np.ndarray
@@ -77,16 +82,22 @@ class Examples(Storable):
             np.float32
         )
         senses = [(meanings, sense) for meanings, sense in senses if sense.vector.any()]
-        kernels = [_kernel(sense.to_examples) for _, sense in senses]
-        by_meaning = sum(kernels, np.zeros_like(by_words)) / max(1, len(kernels))
-        likeness = (by_words + by_meaning) * (np.diff(self.tags.indptr) > 0)
+        roughly = (
+            sum((_kernel(sense.to_examples) / len(senses) for _, sense in senses), by_words) * self._present
+        )
+        rows = largest(roughly, SHORTLIST)
+        rows = rows[roughly.take(rows) > 0]
+        by_words, vectors = by_words.take(rows), [meanings.examples.take(rows, 0) for meanings, _ in senses]
+        kernels = [_kernel(theirs @ sense.vector) for theirs, (_, sense) in zip(vectors, senses, strict=True)]
+        by_meaning = sum(kernels, np.zeros_like(by_words)) / max(1, len(senses))
+        likeness = by_words + by_meaning
         if len(held):  # A stored item would be its own best witness that it lacks nothing.
             twins = np.flatnonzero((by_words > SAME) | (by_meaning > SAME))
-            owners, tags = self.tags_of(twins)
+            owners, tags = self.tags_of(rows[twins])
             likeness[twins[owners[np.isin(tags, held)]]] = 0
-        rows = likeness.argpartition(-NEAREST)[-NEAREST:] if count > NEAREST else np.arange(count)
-        rows = rows[likeness.take(rows) > 0]
-        rows = rows.take((-likeness.take(rows)).argsort(kind="stable"))
+        chosen = largest(likeness, NEAREST)
+        chosen = chosen[likeness.take(chosen) > 0]
+        rows, likeness = rows.take(chosen), likeness.take(chosen)
 
         # Between two examples, only the terms that the item has too are counted.
         slots = np.full(count, -1)
@@ -96,17 +107,26 @@ class Examples(Storable):
         shared = np.zeros((len(rows), len(bag.keys)), dtype=np.float32)
         shared[slots.take(theirs), hits.terms.take(theirs)] = hits.weights.take(theirs)
         between = shared @ shared.T
-        for meanings, _ in senses:
-            vectors = meanings.examples.take(rows, 0)
-            between += _kernel(vectors @ vectors.T) / len(senses)
+        for near in (each.take(chosen, 0) for each in vectors):
+            between += _kernel(near @ near.T) / len(senses)
         np.fill_diagonal(between, RIDGE + 1 + bool(senses))
-        ridge = lapack.sposv(between, likeness.take(rows))[1] if len(rows) else likeness[:0]
-        return Nearest(rows, likeness.take(rows), by_words.take(rows), by_meaning.take(rows), ridge)
+        ridge = lapack.sposv(between, likeness)[1] if len(rows) else likeness
+        return Nearest(rows, likeness, by_words.take(chosen), by_meaning.take(chosen), ridge)
+
+    @cached_property
+    def _present(self) -> np.ndarray:
+        return (np.diff(self.tags.indptr) > 0).astype(np.float32)
 
     def tags_of(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each tag of each of these examples, the example's place among them, and the tag."""
         owners, entries = spans(self.tags.indptr, rows)
         return owners, self.tags.indices.take(entries)
+
+
+def largest(scores: np.ndarray, count: int) -> np.ndarray:
+    """Best first."""
+    found = scores.argpartition(-count)[-count:] if len(scores) > count else np.arange(len(scores))
+    return found.take((-scores.take(found)).argsort(kind="stable"))
 
 
 def _kernel(cosines: np.ndarray) -> np.ndarray:

@@ -133,9 +133,10 @@ class Labels(Storable):
         places = places_among(bag.keys, stems)
         present = weights * (places >= 0)
         whole = np.flatnonzero(shares[STEM] > PLAIN)[:20]
-        # Candidates by those that the text names: the stems that both have.
-        alike = (stems[:, None, :, None] == stems[whole][None, :, None, :]) & (weights > 0)[:, None, :, None]
-        alike[whole, np.arange(len(whole))] = False
+        # Candidates by the stems of those that the text names: how much of the candidate each is.
+        named = stems[whole].ravel()
+        alike = (weights[:, None] @ (stems[:, :, None] == named)).reshape(len(stems), len(whole), MOST_STEMS)
+        alike[whole, np.arange(len(whole))] = 0
         return {
             "stems": shares[STEM],
             "pairs": shares[PAIR],
@@ -147,8 +148,8 @@ class Labels(Storable):
             "gram_cosine": matches.cosines[GRAM, chosen],
             "repeats": (present * np.log(np.append(bag.counts, 1)[places])).sum(axis=1),
             "early": (present / (1 + np.append(bag.places, 0)[places] / 10)).sum(axis=1),
-            "inside_a_name": (alike.any(axis=3) * weights[:, None]).sum(axis=2).max(axis=1, initial=0),
-            "holds_a_name": (alike.any(axis=2) * weights[whole]).sum(axis=2).max(axis=1, initial=0),
+            "inside_a_name": alike.sum(axis=2).max(axis=1, initial=0),
+            "holds_a_name": ((alike > 0) * weights[whole]).sum(axis=2).max(axis=1, initial=0),
             **{f"label_{n}": trait for n, trait in enumerate(self.traits[chosen].T)},
         }
 

@@ -1,6 +1,7 @@
 """Items and tags as vectors of one encoder."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from recommender.learning.model import Storable
 NAME_WEIGHT = 1.5  # in a tag's profile, where each item that has the tag counts 1
 WHITENING = 0.2  # the power by which directions in which all vectors vary are played down
 RIDGE = 2
+SKETCH = 96  # the directions that vary most. The examples are searched in these, which reads far less memory.
 SAMPLE = 1000  # items against which a name's typical closeness is measured
 UNSEEN = 10  # The mean of a few vectors is mostly their own meaning, so it is shrunk as if by this many more.
 
@@ -23,7 +25,7 @@ class Sense(NamedTuple):
     """One item."""
 
     vector: np.ndarray
-    to_examples: np.ndarray
+    to_examples: np.ndarray  # its cosines to them, roughly
     to_tags: np.ndarray  # its cosine to each name, plus that to each profile
 
 
@@ -79,7 +81,12 @@ class Meanings(Storable):
 
     def senses(self, vectors: np.ndarray) -> list[Sense]:
         placed = _placed(vectors, self.centres[0], self.whitening)
-        return list(map(Sense, placed, placed @ self.examples.T, placed @ self.targets.T))
+        to_examples = unit(placed[:, -SKETCH:]) @ self._sketches
+        return list(map(Sense, placed, to_examples, placed @ self.targets.T))
+
+    @cached_property
+    def _sketches(self) -> np.ndarray:
+        return np.ascontiguousarray(unit(self.examples[:, -SKETCH:]).T)
 
     def describe(
         self, sense: Sense, candidates: np.ndarray, ridge: np.ndarray, shares: np.ndarray

@@ -193,6 +193,13 @@ class Index(Storable):
             weights[order].astype(np.float32),
         )
 
+    def without(self, dropped: np.ndarray) -> "Index":
+        """`dropped` is a mask of the keys."""
+        sizes = np.diff(self.starts)
+        kept = (~dropped).repeat(sizes)
+        starts = np.append(0, sizes[~dropped].cumsum())
+        return Index(self.keys[~dropped], starts, self.holders[kept], self.weights[kept])
+
     def entries(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         return self.keys.repeat(np.diff(self.starts)), self.holders, self.weights
 
