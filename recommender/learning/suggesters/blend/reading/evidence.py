@@ -105,9 +105,8 @@ class Sources(Storable):
 
     def gather(self, items: Items) -> Iterator[Evidence]:
         held = items.tags
-        for start in range(0, len(items), AT_ONCE):
-            part = slice(start, start + AT_ONCE)
-            texts = items["texts"][part]
+        for start, texts in in_parts(items["texts"], AT_ONCE):
+            part = slice(start, start + len(texts))
             senses = {block: meanings.senses(items[block][part]) for block, meanings in self.spaces.items()}
             for n, bag in enumerate(Bags.of_texts(texts, self.language[0]).each(len(texts))):
                 tags = held.indices[held.indptr[start + n] : held.indptr[start + n + 1]]

@@ -104,8 +104,10 @@ class Examples(Storable):
         slots[rows] = np.arange(len(rows))
         slots = slots.take(hits.holders)
         theirs = np.flatnonzero(slots >= 0)
-        shared = np.zeros((len(rows), len(bag.keys)), dtype=np.float32)
-        shared[slots.take(theirs), hits.terms.take(theirs)] = hits.weights.take(theirs)
+        terms = hits.terms.take(theirs)
+        columns = np.append(0, terms[1:] > terms[:-1]).cumsum()  # so a long text needs no more than they have
+        shared = np.zeros((len(rows), columns[-1] + 1), dtype=np.float32)
+        shared[slots.take(theirs), columns[: len(terms)]] = hits.weights.take(theirs)
         between = shared @ shared.T
         for near in (each.take(chosen, 0) for each in vectors):
             between += _kernel(near @ near.T) / len(senses)

@@ -133,11 +133,14 @@ def gram_cells(texts: Sequence[str]) -> np.ndarray:
     return np.concatenate(cells)
 
 
-def in_parts(texts: Sequence[str]) -> Iterator[tuple[int, Sequence[str]]]:
+def in_parts(texts: Sequence[str], most: int = 5000) -> Iterator[tuple[int, Sequence[str]]]:
     """Few enough to read at once, each with the row of its first text."""
-    parts = np.cumsum([len(text) for text in texts]) // CHARACTERS_AT_ONCE
-    starts = np.unique(parts, return_index=True)[1].tolist()
-    return ((start, texts[start:end]) for start, end in pairwise([*starts, len(texts)]))
+    start = size = 0
+    for end, text in enumerate(texts, 1):
+        size += len(text)
+        if size >= CHARACTERS_AT_ONCE or end - start == most or end == len(texts):
+            yield start, texts[start:end]
+            start, size = end, 0
 
 
 def places_among(known: np.ndarray, keys: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """In the text's own words: why a tag was suggested, and which phrases might be new tags."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -19,9 +20,11 @@ from recommender.learning.suggesters.blend.reading.terms import (
 )
 
 MOST_WORDS = 5  # that one reason lists
+MOST_PLACES = 5  # of one word, at which its neighbours are looked at
 SHORTEST_ROOT = 4  # that may be part of a longer word
 TELLING = 0.3  # A word is a reason for a tag that this share of its items have, and thrice the usual share.
 LONGEST_PHRASE = 3  # in words
+PHRASES_FROM = 20_000  # characters
 SHORTLIST = 16  # phrases that are compared with the text by meaning
 
 
@@ -33,30 +36,42 @@ class Wording:
         """For each column and its labels: the words that name it, then those that its items tend to have."""
         words, usage = words_of(text, with_signs=True), self.sources.usage
         folded, stems = stemmed(words, self.sources.language[0])
-        keys = hashes(stems)
+        places: dict[tuple[str, str], list[Word]] = {}
+        for word, *spelling in zip(words, folded, stems, strict=True):
+            places.setdefault((spelling[0], spelling[1]), []).append(word)
+        spellings, keys = list(places), hashes([stem for _, stem in places])
         dull, hits, found = places_among(self.sources.dull, keys) >= 0, usage.by_stem.hits(keys), []
         for column, labels in tags:
-            naming = [self._naming(label, folded, stems, dull) for label in labels]
+            naming = self._naming(labels, spellings, dull)
             least = max(TELLING, 3 * usage.counts[0, column] / (usage.examples + 1))
             telling = hits.terms[(hits.holders == column) & (hits.weights >= least)]
-            others = sorted(set(telling[~dull[telling]].tolist()).difference(*naming))
-            groups = [*sorted(naming, key=len, reverse=True), others]
-            spoken = [said for group in groups for said in _joined(text, [words[n] for n in group])]
-            first = {said.casefold(): said for said in reversed(spoken)}
-            found.append([*dict.fromkeys(first[said.casefold()] for said in spoken)][:MOST_WORDS])
+            spoken: dict[str, str] = {}
+            for group in naming, set(telling[~dull[telling]].tolist()).difference(naming):
+                phrases = _joined(text, [word for n in group for word in places[spellings[n]][:MOST_PLACES]])
+                for said in sorted(phrases, key=len, reverse=True):
+                    if not any(said.casefold() in longer for longer in spoken):
+                        spoken[said.casefold()] = said
+            found.append([*spoken.values()][:MOST_WORDS])
         return found
 
-    def _naming(self, label: str, folded: list[str], stems: list[str], dull: np.ndarray) -> list[int]:
-        own_words, own_stems = stemmed(words_of(QUALIFIER.sub("", label)), self.sources.language[0])
-        roots = [root for root in map(root_of, own_words, own_stems) if len(root) >= SHORTEST_ROOT]
-        places = [
-            n for n, stem in enumerate(stems) if stem in own_stems or any(root in folded[n] for root in roots)
+    def _naming(self, labels: Sequence[str], spellings: list[tuple[str, str]], dull: np.ndarray) -> list[int]:
+        """Which of the text's words and stems are in the labels. A dull one counts only in a whole label."""
+        present, whole, stems, roots = {stem for _, stem in spellings}, set(), set(), {"\0"}
+        for label in labels:
+            own_words, own = stemmed(words_of(QUALIFIER.sub("", label)), self.sources.language[0])
+            stems.update(own)
+            whole.update(own if present.issuperset(own) else ())
+            roots.update(root for root in map(root_of, own_words, own) if len(root) >= SHORTEST_ROOT)
+        has_root = re.compile("|".join(map(re.escape, roots))).search
+        return [
+            n
+            for n, (word, stem) in enumerate(spellings)
+            if stem in whole or (not dull[n] and (stem in stems or has_root(word)))
         ]
-        return places if set(own_stems) <= set(stems) else [n for n in places if not dull[n]]
 
     def phrases(self, text: str, closeness: Callable[[list[str]], np.ndarray], limit: int) -> list[str]:
         """Runs of words that are rare elsewhere, close to the text in meaning, and no tag's label."""
-        words, sources = words_of(text), self.sources
+        words, sources = words_of(text[:PHRASES_FROM]), self.sources
         stems = stemmed(words, sources.language[0])[1]
         keys = hashes(stems)
         rarity, uses, spans = sources.rarity.of(keys), Counter[tuple[str, ...]](), {}
