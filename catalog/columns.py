@@ -7,6 +7,7 @@ import orjson
 from django.db import transaction
 
 from catalog.models import Collection
+from core.downloads import rows_of
 
 # In our own downloads an import reads only such names, and keeps every other column as it is.
 READ_BACK = {"item", "title", "description", "image_url", "tags", "autotags", "tag", "count", "tagger"}
@@ -26,8 +27,8 @@ def merged_columns(stored: Mapping[str, Any], given: Mapping[str, Any]) -> dict[
 def column_names(collection: Collection, private_too: bool) -> list[str]:
     if not private_too:
         return sorted(collection.published_columns, key=str.casefold)
-    filled = collection.items.exclude(extra={}).values_list("extra", flat=True)
-    return sorted({name for extra in filled.iterator() for name in extra}, key=str.casefold)
+    filled = rows_of(collection.items.exclude(extra={}), ["extra"], key="external_id")
+    return sorted({name for (extra,) in filled for name in extra}, key=str.casefold)
 
 
 @transaction.atomic

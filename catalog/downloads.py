@@ -9,7 +9,7 @@ from catalog.access import Right, for_viewers, rights_of
 from catalog.columns import KEPT, READ_BACK, as_cell, column_names
 from catalog.models import Collection, Item
 from catalog.tags_by_item import tags_of
-from core.downloads import csv_download
+from core.downloads import ROWS_AT_ONCE, csv_download
 
 
 @require_GET
@@ -38,7 +38,8 @@ def download_items(request: HttpRequest, collection: Collection) -> HttpResponse
 def _with_tags_and_cells(
     collection: Collection, columns: list[str]
 ) -> Iterator[tuple[Item, dict[str, int], list[str]]]:
-    for batch in collection.items.in_batches():
+    items = collection.items.only("collection", "external_id", "title", *["extra"] if columns else [])
+    for batch in items.in_batches(ROWS_AT_ONCE):
         by_item = tags_of([one.pk for one in batch])
         for one in batch:
             yield one, by_item[one.pk], [as_cell(one.extra.get(name)) for name in columns]

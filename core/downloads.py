@@ -3,7 +3,7 @@
 import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain
 from typing import Any
 
 from django.db.models import QuerySet
@@ -11,6 +11,8 @@ from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
 FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+# What each download holds while its client takes its time. Hundreds may be waiting.
+ROWS_AT_ONCE, CHUNK_CHARACTERS = 500, 2**16
 
 
 def as_text(cell: Any) -> Any:
@@ -25,21 +27,29 @@ def unguarded(cell: str) -> str:
     return cell[1:] if cell[:1] == "'" and as_text(cell[1:]) == cell else cell
 
 
-def rows_of(objects: QuerySet[Any], fields: Iterable[str]) -> Iterator[Sequence[Any]]:
-    """In the order of their keys. Unlike `iterator`, it keeps no query open while a client takes its time."""
-    ordered, last = objects.order_by("pk").values_list("pk", *fields), 0
-    while batch := list(ordered.filter(pk__gt=last)[:2000]):
+def rows_of(objects: QuerySet[Any], fields: Iterable[str], key: str = "pk") -> Iterator[Sequence[Any]]:
+    """In the order of a unique key. `iterator` would keep a query open, or on Postgres hold every row."""
+    ordered = remaining = objects.order_by(key).values_list(key, *fields)
+    while batch := list(remaining[:ROWS_AT_ONCE]):
         yield from (row[1:] for row in batch)
-        last = batch[-1][0]
+        remaining = ordered.filter(**{f"{key}__gt": batch[-1][0]})
 
 
 def csv_chunks(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> Iterator[str]:
     remaining = chain([header], rows)
-    while batch := list(islice(remaining, 2000)):
-        text = io.StringIO()
-        # Text is always quoted, or a spreadsheet that splits on semicolons would find formulas inside it.
-        csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows([map(as_text, row) for row in batch])
-        yield text.getvalue()
+    while chunk := _csv_chunk(remaining):
+        yield chunk
+
+
+def _csv_chunk(rows: Iterator[Sequence[Any]]) -> str:
+    text = io.StringIO()
+    # Text is always quoted, or a spreadsheet that splits on semicolons would find formulas inside it.
+    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
+    for row in rows:
+        writer.writerow(map(as_text, row))
+        if text.tell() >= CHUNK_CHARACTERS:
+            break
+    return text.getvalue()
 
 
 def download(filename: str, chunks: Iterable[str | bytes], content_type: str) -> StreamingHttpResponse:

@@ -12,6 +12,7 @@ from catalog.labels import add_labels
 from catalog.models import Collection, Item
 from catalog.tags_by_item import autotags_of, tags_of
 from catalog.vocabulary.concepts import Language
+from core.downloads import ROWS_AT_ONCE
 from core.errors import Missing, Refusal
 from recommender.models import Feedback
 from recommender.suggestions.blocks import BLOCKS, Subject
@@ -159,7 +160,7 @@ def subjects_of(items: Sequence[Item], blocks: Container[str] = BLOCKS) -> list[
 
 def all_suggestions(collection: Collection, engine: SuggestionEngine, limit: int) -> Iterator[list[Any]]:
     """A row of item, title, rank, tag and score for each suggestion for each item."""
-    for batch in collection.items.defer("extra").in_batches():
+    for batch in collection.items.defer("extra", "title_key", "description_key").in_batches(ROWS_AT_ONCE):
         for item, answer in zip(batch, engine.answers(subjects_of(batch, engine.blocks), limit), strict=True):
             for rank, suggestion in enumerate(answer["suggestions"], 1):
                 yield [item.external_id, item.title, rank, suggestion["tag"], suggestion["score"]]

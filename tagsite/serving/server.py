@@ -1,11 +1,24 @@
 """Gunicorn's ASGI worker, as it comes."""
 
+import socket
+import sys
 from typing import Any
 
 from django.core.wsgi import get_wsgi_application
 from gunicorn.app.base import BaseApplication
 
 from tagsite.serving.gateway import Gateway
+
+UNREAD_SECONDS = 600
+
+
+def _let_go_of_absent_clients(arbiter: Any) -> None:
+    """Gunicorn would wait for ever on one that has vanished or stopped reading. The kernel need not."""
+    for listener in arbiter.LISTENERS:  # each connection inherits these
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+        if sys.platform == "linux":
+            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, UNREAD_SECONDS * 1000)
+
 
 SETTINGS = {
     "worker_class": "asgi",
@@ -18,6 +31,7 @@ SETTINGS = {
     "graceful_timeout": 3,
     "limit_request_line": 8190,
     "control_socket_disable": True,
+    "when_ready": _let_go_of_absent_clients,
     "loglevel": "warning",
 }
 

@@ -65,6 +65,8 @@ class Threads:
         while turn := self._free_turns.get():
             while turn is self._turn:
                 job, done = self._jobs.get()
+                if done.cancelled():  # its client has left, and others are waiting
+                    continue
                 turn.busy_since = monotonic()
                 outcome = _attempt(job, has_idled=turn.busy_since - idle_since > TURN_SECONDS)
                 turn.busy_since, idle_since = math.inf, monotonic()

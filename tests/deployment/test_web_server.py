@@ -46,18 +46,18 @@ def test_hundreds_of_half_sent_requests_stall_nobody(site, connect):
     assert stalled.getresponse().status == 201
 
 
-def test_unread_downloads_stall_nobody_and_are_not_held_in_memory(site, connect):
+def test_hundreds_of_unread_downloads_stall_nobody_and_hold_little_memory(site, connect):
     (web,) = psutil.Process(site.processes[0].pid).children()
     whole = requests.get(f"{site.url}/collections/things/items.csv", timeout=120).content
     before = web.memory_info().rss - web.memory_info().shared
     replies = []
-    for _ in range(20):
+    for _ in range(200):
         (client := connect()).request("GET", "/collections/things/items.csv")
         replies.append(client.getresponse())
     assert site.call("things/items/00001/").status_code == 200
     assert replies[-1].read() == whole
     assert len(whole) > 20e6
-    assert web.memory_info().rss - web.memory_info().shared - before < 20 * len(whole) / 2
+    assert web.memory_info().rss - web.memory_info().shared - before < 200 * 2e6
 
 
 def test_requests_may_be_pipelined(site):

@@ -29,3 +29,17 @@ def test_a_thread_outlives_a_failed_job_and_an_abandoned_one():
         return await threads.run(lambda: "next")
 
     assert asyncio.run(scenario()) == "next"
+
+
+def test_a_job_that_was_abandoned_while_it_waited_is_not_done():
+    async def scenario():
+        threads, release, done = Threads(1), threading.Event(), []
+        long = asyncio.ensure_future(threads.run(lambda: release.wait(60)))
+        await asyncio.sleep(0)
+        with pytest.raises(TimeoutError):
+            await asyncio.wait_for(threads.run(lambda: done.append("abandoned")), 0.05)
+        release.set()
+        await asyncio.gather(long, threads.run(lambda: done.append("wanted")))
+        return done
+
+    assert asyncio.run(scenario()) == ["wanted"]
