@@ -8,7 +8,7 @@ so an edit rewrites one. They are files, which the web processes of a machine ma
 import io
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
-from functools import lru_cache, partial
+from functools import partial
 from hashlib import sha256
 from typing import Any
 
@@ -20,12 +20,19 @@ from django.db import transaction
 from core import storage
 from core.arrays import read_numbers
 from core.errors import NotReady
+from core.memory import MemoryCache
 from recommender.models import Space
 from recommender.vectors import store
 from runs.ownership import site_mark
 
 IDS_A_SHARD = 2**15
-SHARDS_OPEN = 512  # each holds a file descriptor
+MAPPED_MB = 4096
+LEAST_SHARD_BYTES = 2**20  # as counted, since each holds a file descriptor too
+
+# A space's shards stay or go together: a search reads them all, and would push out each before its next use.
+_mapped = MemoryCache[dict[str, np.ndarray]](
+    MAPPED_MB, lambda shards: sum(max(shard.nbytes, LEAST_SHARD_BYTES) for shard in shards.values())
+)
 
 
 class Block:
@@ -63,7 +70,7 @@ def nearest(space: Space, vector: np.ndarray, count: int) -> dict[int, float]:
     import simsimd
 
     try:
-        shards = [shard for name in space.shards.values() if len(shard := _opened(name))]
+        shards = [shard for shard in _shards(space).values() if len(shard)]
     except FileNotFoundError as error:
         raise NotReady("The index is missing from storage. `tagsite encode` writes it again.") from error
     if not shards or not vector.any():
@@ -82,7 +89,14 @@ def delete_shards(instance: Space, **_: Any) -> None:
     transaction.on_commit(partial(storage.delete_folder, folder_of(instance)), robust=True)
 
 
-@lru_cache(maxsize=SHARDS_OPEN)
+def _shards(space: Space) -> dict[str, np.ndarray]:
+    """By file name. Those that an edit has replaced are let go."""
+    held, names = _mapped.get(space.pk) or {}, list(space.shards.values())
+    if list(held) == names:
+        return held
+    return _mapped.put(space.pk, {name: held[name] if name in held else _opened(name) for name in names})
+
+
 def _opened(name: str) -> np.ndarray:
     with ExitStack() as stack:
         return np.load(storage.on_disk(name, stack), mmap_mode="r")

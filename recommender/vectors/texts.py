@@ -1,8 +1,9 @@
 """Text as a kind of content: which encoder reads a collection's, and its vectors."""
 
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache, partial
+from functools import partial
 
 import numpy as np
 from django.conf import settings
@@ -13,6 +14,7 @@ from django.db.models import QuerySet
 from catalog.models import Collection, Item
 from core.bulk import where_in
 from core.errors import NotReady
+from core.memory import MemoryCache
 from core.progress import Progress
 from recommender.learning.encoders.choosing import encoder_for
 from recommender.learning.encoders.converting import converted
@@ -26,6 +28,9 @@ TEXT = "text"
 NO_ENCODER = "none"
 SAMPLE = 300
 FEW = 100  # texts, which are not worth the wait for torch and a GPU
+
+_encoders = MemoryCache[TextEncoder](settings.MODEL_MEMORY_MB, lambda encoder: encoder.nbytes)
+_loading = threading.Lock()  # or the first few requests would each load their own
 
 
 def text_of(title: str | None, description: str | None) -> str:
@@ -66,9 +71,15 @@ def text_vectors(space: Space, texts: Sequence[str], progress: Progress) -> np.n
     return store.vectors_of(space, texts, progress)
 
 
-@lru_cache(maxsize=4)
 def text_encoder(key: str) -> TextEncoder:
     """From the site's storage, so a web process needs neither the network nor torch."""
+    if encoder := _encoders.get(key):
+        return encoder
+    with _loading:
+        return _encoders.get_or_make(key, partial(_read_encoder, key))
+
+
+def _read_encoder(key: str) -> TextEncoder:
     try:
         with default_storage.open(StoredEncoder.objects.get(key=key).file) as file:
             return TextEncoder(file.read())

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 MOST_PASSAGES = 256  # about 25,000 words; a longer text is read in as many passages, spread over all of it
+BYTES_A_TOKEN = 1300  # in a loaded tokenizer, which can outweigh the network
 
 Passage = list[int]
 Network = Callable[[Sequence[Passage]], np.ndarray]
@@ -24,6 +25,7 @@ class TextEncoder:
         self.key: str = facts["key"]
         self.width = int(facts["width"])
         self._tokenizer = Tokenizer.from_str(facts["tokenizer"])
+        self.nbytes = 2 * len(model) + BYTES_A_TOKEN * self._tokenizer.get_vocab_size()  # about, once loaded
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
         framed = self._tokenizer.encode("a")

@@ -1,9 +1,12 @@
+import weakref
+
 import numpy as np
 import pytest
 from django.core.files.storage import default_storage
 from django.core.management import CommandError, call_command
 
 from core import storage
+from core.memory import MemoryCache
 from core.progress import Progress
 from recommender.learning.encoders.hub import ENGLISH, MULTILINGUAL, EncoderUnavailable
 from recommender.models import ModelSettings, Space
@@ -127,3 +130,24 @@ def test_the_index_goes_with_its_collection(films, django_capture_on_commit_call
     with django_capture_on_commit_callbacks(execute=True):
         films.delete()
     assert storage.files_in(folder) == []
+
+
+def test_a_replaced_shard_is_let_go_and_the_others_stay_mapped(films):
+    encode(films)
+    before = [weakref.ref(shard) for shard in index._shards(Space.objects.get()).values()]
+    films.items.filter(external_id="toon-3").update(title="puppy")
+    encode(films)
+    assert found(films, "dog") == ["toon-3"]
+    assert sum(shard() is None for shard in before) == 1 < len(before)
+
+
+def test_an_encoder_makes_room_when_two_do_not_fit(films, tmp_path, monkeypatch):
+    first = texts.text_space(films, Progress()).encoder
+    ModelSettings.objects.create(collection=films, text_encoder=write_tiny_encoder(tmp_path, "b", 32))
+    second = texts.text_space(films, Progress()).encoder
+    megabytes = 1.2 * texts.text_encoder(first).nbytes / 2**20
+    monkeypatch.setattr(texts, "_encoders", MemoryCache(megabytes, texts._encoders._bytes_of))
+    held = weakref.ref(texts.text_encoder(first))
+    assert texts.text_encoder(first) is held()
+    texts.text_encoder(second)
+    assert held() is None
