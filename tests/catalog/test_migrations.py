@@ -5,7 +5,8 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
 from catalog.models import Collection
-from survey.models import Answer
+from recommender.models import Feedback
+from survey.models import Answer, TagLabel
 from tests.catalog.test_writers_at_once import assert_counts_are_exact
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -80,6 +81,35 @@ def test_drift_is_repaired_and_turkish_twins_are_joined(old):
         ("İstanbul", 3, "regular"),
     ]
     assert list(collection.autotags.values_list("key", "uses__confidence")) == [("içecek", 0.9)]
+
+
+def test_what_was_stranded_on_a_merged_tag_follows_the_merge(old):
+    home = old("catalog.Collection", name="films")
+    one, two, three = (old("catalog.Item", collection=home, external_id=id_) for id_ in "123")
+    sea = old("catalog.Tag", collection=home, name="sea", key="sea")
+    ocean, main = (
+        old("catalog.Tag", collection=home, name=name, key=name, merged_into=sea)
+        for name in ("ocean", "main")
+    )
+    for item, tag, accepted in [
+        *((one, ocean, False), (one, sea, True)),
+        *((two, ocean, True), (two, main, False)),
+        (three, ocean, True),
+    ]:
+        old("recommender.Feedback", item=item, tag=tag, accepted=accepted)
+    rater = old("survey.Rater", collection=home, external_id="ann")
+    for tag, score in (sea, 1), (ocean, 5):
+        old("survey.Answer", rater=rater, item=one, tag=tag, score=score)
+    old("survey.TagLabel", tag=ocean, judge="ann", kind="objective")
+
+    upgrade()
+    verdicts = Feedback.objects.order_by("item").values_list("item__external_id", "tag__name", "accepted")
+    assert list(verdicts) == [("1", "sea", False), ("2", "sea", False), ("3", "sea", True)]
+    assert list(Answer.objects.order_by("pk").values_list("tag__name", "score", "role")) == [
+        ("sea", 1, "superseded"),
+        ("sea", 5, "regular"),
+    ]
+    assert TagLabel.objects.get().tag.name == "sea"
 
 
 def test_directors_stay_in_view_and_the_rest_of_extra_out_of_it(old):
