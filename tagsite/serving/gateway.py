@@ -26,6 +26,8 @@ Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
 
 THREADS = 8
+WRITERS = 6  # of them at most: they may all be waiting for one lock, as during a large merge
+READING_METHODS, READING_POSTS = ("GET", "HEAD"), ("/suggest/", "/suggest/batch/")
 REPLIES_A_RECONNECTION = 200
 PIECE_BYTES = 2**18  # the most of a body that waits in memory, on its way in or out
 
@@ -62,6 +64,7 @@ class Gateway:
     def __init__(self, django: Callable[..., HttpResponseBase]) -> None:
         self.django = django
         self.threads = Threads(THREADS)
+        self.writers = asyncio.Semaphore(WRITERS)
         # One, so that a download keeps its database connection, and many of them leave room for pages.
         self.download_thread = Threads(1)
         self.replies = cycle(range(REPLIES_A_RECONNECTION, 0, -1))
@@ -98,7 +101,13 @@ class Gateway:
         return await self._ask({**environ, "CONTENT_LENGTH": str(size)})
 
     async def _ask(self, environ: Message) -> Reply:
-        return await self.threads.run(partial(Reply, self.django, environ))
+        job = partial(Reply, self.django, environ)
+        if environ["REQUEST_METHOD"] in READING_METHODS or environ["PATH_INFO"].endswith(READING_POSTS):
+            return await self.threads.run(job)
+        await self.writers.acquire()
+        writing = asyncio.ensure_future(self.threads.run(job))
+        writing.add_done_callback(lambda _: self.writers.release())
+        return await asyncio.shield(writing)  # it keeps its thread even if its client leaves
 
     async def _send_rest(self, reply: Reply, receive: Receive, send: Send) -> None:
         threads = self.download_thread if reply.is_computed else self.threads
