@@ -46,18 +46,19 @@ def test_hundreds_of_half_sent_requests_stall_nobody(site, connect):
     assert stalled.getresponse().status == 201
 
 
-def test_hundreds_of_unread_downloads_stall_nobody_and_hold_little_memory(site, connect):
+@pytest.mark.parametrize("count", [20, pytest.param(200, marks=pytest.mark.slow)])
+def test_unread_downloads_stall_nobody_and_hold_little_memory(site, connect, count):
     (web,) = psutil.Process(site.processes[0].pid).children()
     whole = requests.get(f"{site.url}/collections/things/items.csv", timeout=120).content
     before = web.memory_info().rss - web.memory_info().shared
     replies = []
-    for _ in range(200):
+    for _ in range(count):
         (client := connect()).request("GET", "/collections/things/items.csv")
         replies.append(client.getresponse())
     assert site.call("things/items/00001/").status_code == 200
     assert replies[-1].read() == whole
     assert len(whole) > 20e6
-    assert web.memory_info().rss - web.memory_info().shared - before < 200 * 2e6
+    assert web.memory_info().rss - web.memory_info().shared - before < 20e6 + count * 2e6
 
 
 def test_requests_may_be_pipelined(site):
