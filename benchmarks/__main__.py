@@ -7,13 +7,14 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from benchmarks import api, interfaces
+from benchmarks.indexing import indexing
 from benchmarks.search import search
 from benchmarks.tenfold import write_tenfold
 from tests.services import Postgres, Redis
 from tests.site import Site
 
 SAMPLE = Path(__file__).parents[1] / "tagsite" / "sample"
-SERVING = {**api.PARTS, "search": search}
+SERVING = {**api.PARTS, "text": indexing, "search": search}
 PARTS = ["sample", "movies", "movies-x10", "long-tail", "math", *SERVING, "models"]
 DATABASES = ["sqlite", "postgres"]
 

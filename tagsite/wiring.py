@@ -22,6 +22,7 @@ JOBS = {
         f"{_EXPERIMENTS}.reports:evaluate", "Evaluate", "recommender/evaluated.html", tidy=_DISCARD
     ),
     "evaluate-suggester": Job(f"{_EXPERIMENTS}.suggestion.protocol:try_suggester", "Test"),
+    "evaluate-growth": Job(f"{_EXPERIMENTS}.suggestion.growth:try_fewer", "Fewer items for"),
     "evaluate-fold": Job(f"{_EXPERIMENTS}.relevance.protocol:try_fold", "Fold of"),
     TUNE: Job(f"{_EXPERIMENTS}.tuning:tune", "Tune", "recommender/tuned.html", "trial", tidy=_DISCARD),
     "tune-fold": Job(f"{_EXPERIMENTS}.tuning:try_fold", "Trial fold of"),

@@ -20,7 +20,7 @@ from recommender.experiments.options import (
 )
 from recommender.experiments.parts import fetch, may_refuse, share
 from recommender.experiments.protocol import Protocol, reserved_among
-from recommender.experiments.suggestion import layout
+from recommender.experiments.suggestion import growth, layout
 from recommender.experiments.suggestion.figures import EXAMPLES, examples, measure
 from recommender.families import SUGGESTION, entry_of
 from recommender.learning.evaluation.preprocessing import preprocess
@@ -63,7 +63,7 @@ def plan(run: Run, snapshot: SuggestionSnapshot, options: ReportOptions, progres
     data = share(run, corpus.save() | {"test_rows": test_rows, "titles": pack_json(titles)})
 
     shared = {"data": data, "seed": options.seed, "train_on_kept": options.train_on_kept}
-    return [
+    parts = [
         Child(
             "evaluate-suggester",
             model,
@@ -72,6 +72,11 @@ def plan(run: Run, snapshot: SuggestionSnapshot, options: ReportOptions, progres
         )
         for model in dict.fromkeys([*run.spec["models"], POPULAR, RANDOM])
         for percents in options.trainings(PERCENTS)
+    ]
+    return parts + [
+        Child(growth.KIND, model, {**shared, "params": run.spec["params"][model]}, entry_of(model).queue)
+        for model in run.spec["models"]
+        if not options.train_on_kept  # whose figures the smaller trainings could not be set beside
     ]
 
 
@@ -94,7 +99,8 @@ def try_suggester(run: Run, progress: Progress) -> dict[str, Any]:
     return {"file": share(run, state), "seconds": seconds}
 
 
-def conclude(parts: list[Run], options: ReportOptions) -> dict[str, Any]:
+def conclude(all_parts: list[Run], options: ReportOptions) -> dict[str, Any]:
+    parts = [part for part in all_parts if part.kind != growth.KIND]
     data = fetch(parts[0].spec["data"])
     holdout = Holdout(Corpus.load(data), data["test_rows"], options.seed)
     withheld = {percent: holdout.questions(percent)[1] for percent in PERCENTS}
@@ -112,13 +118,17 @@ def conclude(parts: list[Run], options: ReportOptions) -> dict[str, Any]:
     }
     figures = measure(holdout, rankings)
     shown = examples(holdout, rankings, figures["ranking"], unpack_json(data["titles"]))
+    sections = layout.sections(figures, seconds, shown, options)
+    figures["growth"] = growth.curves([part for part in all_parts if part not in parts], holdout, figures)
+    if figures["growth"]:
+        sections.insert(1, growth.section(figures["growth"], figures["ranking"]))
     return {
         "title": "Tag suggestion",
         "summary": layout.summary(figures),
         "notices": layout.notices(holdout),
         "figures": figures,
         "seconds": seconds,
-        "sections": layout.sections(figures, seconds, shown, options),
+        "sections": sections,
     }
 
 

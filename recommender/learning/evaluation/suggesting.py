@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from core.progress import Progress
-from recommender.learning.evaluation.splits import withhold
+from recommender.learning.evaluation.splits import at_most, withhold
 from recommender.learning.model import Params
 from recommender.learning.suggesters.base import Corpus, DenseSuggester, Items, Suggester
 from recommender.learning.suggesters.matrices import column_sizes, entry_rows, row_sizes
@@ -99,10 +99,19 @@ class Holdout:
             items = items.followed_by(self.questions(with_kept)[0])
         return replace(self.corpus, items=items)
 
+    def tagged_rows(self) -> np.ndarray:
+        """The training items that have a tag."""
+        return np.setdiff1d(np.flatnonzero(row_sizes(self.corpus.items.tags)), self.test_rows)
+
+    def sample(self, tagged_items: int) -> Corpus:
+        """As if only so many had been tagged. A larger sample holds every smaller one."""
+        rows = at_most(self.tagged_rows(), tagged_items, np.random.default_rng(self.seed))
+        return replace(self.corpus, items=self.corpus.items.take(rows))
+
     def rank(self, model: Suggester, training: Corpus, percent: int, progress: Progress) -> Ranking:
-        """Among all the tags that the model was taught; it could not have heard of the others."""
+        """Among the tags that the model was taught, or among all if it reads their names."""
         asked, withheld = self.questions(percent)
-        untaught = np.flatnonzero(column_sizes(training.items.tags) == 0)
+        untaught = None if model.reads_glossary else np.flatnonzero(column_sizes(training.items.tags) == 0)
         batches = []
         for rows in np.split(np.arange(len(asked)), range(AT_ONCE, len(asked), AT_ONCE)):
             progress.step(rows[0] / len(asked), f"Suggesting at p = {percent}%")

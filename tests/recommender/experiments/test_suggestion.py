@@ -38,6 +38,27 @@ def test_the_report_names_the_model_that_learns_and_sets_it_above_the_floors(pho
     assert not photos.versions.exists()
 
 
+def test_it_shows_what_more_tagging_would_buy(collection, command):
+    pairs = [
+        ItemRecord(id=str(n), tags=[f"a{n % 150}", f"b{n % 150}"], autotags=[f"c{n % 150}"])
+        for n in range(600)
+    ]
+    save_items(collection, pairs)
+    report = command("evaluate films linear --json")
+    figures = report["figures"]
+    sizes, recalls = zip(
+        *((one["tagged_items"], one["recall_at_10"]) for one in figures["growth"]["linear"]), strict=True
+    )
+    tagged = 600 - figures["test_items"]
+    assert sizes == (tagged // 16, tagged // 4, tagged)
+    # A model can know only the kinds of item that it has seen.
+    assert recalls[0] < 0.3 < recalls[1] < 0.7 < recalls[2]
+    assert recalls[2] == figures["models"]["linear"]["p0"]["recall_at_10"]["value"]
+    section = report["sections"][1]
+    assert section["plots"][0]["series"][0]["xs"] == list(sizes)
+    assert f"{recalls[2]:.0%} of its tags after learning from {tagged} tagged items" in section["text"]
+
+
 def test_it_repeats_exactly_and_records_what_from(photos, command):
     first, second, other = (command(f"evaluate films linear --json {more}") for more in ("", "", "--seed=1"))
     assert repeatable(first) == repeatable(second)
@@ -64,7 +85,7 @@ def test_files_that_cannot_be_deleted_do_not_cost_the_report(photos, monkeypatch
     assert default_storage.listdir("runs")[0] == [str(run.pk)]
 
 
-@pytest.mark.parametrize(("train_on_kept", "parts"), [(False, 1), (True, 3)])
+@pytest.mark.parametrize(("train_on_kept", "parts"), [(False, 2), (True, 3)])
 def test_parts_go_to_their_models_queue(photos, train_on_kept, parts):
     run = report_run(photos, ["gmf"], ReportOptions(train_on_kept=train_on_kept), {})
     execute(run.pk)
