@@ -12,6 +12,7 @@ from recommender.experiments.reports import report_run
 from runs.execution import execute
 from runs.foreground import run_here
 from runs.models import Run
+from runs.ownership import site_mark
 
 
 def repeatable(report):
@@ -82,7 +83,7 @@ def test_files_that_cannot_be_deleted_do_not_cost_the_report(photos, monkeypatch
     monkeypatch.setattr("core.storage.delete_folder", refuse)
     run = run_here(report_run(photos, ["popular"], ReportOptions(), {}))
     assert run.result["summary"].startswith("Use popular")
-    assert default_storage.listdir("runs")[0] == [str(run.pk)]
+    assert default_storage.listdir("runs")[0] == [f"{site_mark()}-{run.pk}"]
 
 
 @pytest.mark.parametrize(("train_on_kept", "parts"), [(False, 2), (True, 3)])
