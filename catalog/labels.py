@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import F, Q
 
 from catalog.models import Collection, Wording, WordingRole
-from catalog.names import key_of
+from catalog.names import key_of, uri_in
 from core.bulk import where_in
 
 UNKNOWN_FOR_EACH_FOREIGN = 10
@@ -28,7 +28,7 @@ def terms_meant(collection: Collection, keys: Iterable[str]) -> dict[str, int]:
     clear = {key: meant[0] for key, meant in meanings.items() if len(meant) == 1}
     own = Q(language="") | Q(language=F("tag__collection__language"))
     native = Wording.objects.filter(own, tag__collection=collection).values_list("key", flat=True)
-    foreign = clear.keys() - where_in(native, "key", clear)
+    foreign = {key for key in clear if not uri_in(key)}.difference(where_in(native, "key", clear))
     by_chance = len(keys) - len(meanings) > UNKNOWN_FOR_EACH_FOREIGN * len(foreign)
     return {key: pk for key, pk in clear.items() if not (by_chance and key in foreign)}
 

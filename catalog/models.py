@@ -9,10 +9,11 @@ from django.conf import settings
 from django.core.validators import MinValueValidator, RegexValidator
 from django.db import models
 from django.db.models import Exists, OuterRef, Q
+from django.db.models.functions import Lower
 from django.urls import reverse
 from django.utils import timezone
 
-from catalog.names import LONGEST_NAME, key_of, tidy, turkish_key, turkish_keys
+from catalog.names import LONGEST_NAME, key_of, tidy, turkish_key, turkish_keys, uri_in
 from catalog.words import text_key
 from core.bulk import where_in
 from core.errors import Missing, Refusal
@@ -218,11 +219,12 @@ class TagQuerySet(models.QuerySet["Tag"]):
         return tag and (tag.merged_into or tag)
 
     def meanings(self, keys: Iterable[str]) -> dict[str, list[int]]:
-        """The tags that have each key as a label or synonym. More than one means that it is ambiguous.
+        """The tags that have each key as a URI, label or synonym. More than one means that it is ambiguous.
 
         Only the strongest claims count: a current term's before a deprecated one's, then one in the
         language of the names, then a preferred label before a synonym.
         """
+        keys = list(keys)
         rows = Wording.objects.filter(Exists(self.filter(pk=OuterRef("tag")))).values_list(
             "key", "role", "language", "tag__collection__language", "tag__standing", "tag", "tag__merged_into"
         )
@@ -230,7 +232,18 @@ class TagQuerySet(models.QuerySet["Tag"]):
         for key, role, language, own, standing, tag, target in where_in(rows, "key", filter(None, keys)):
             weak = (standing == Standing.DEPRECATED, language not in ("", own), role != WordingRole.PREFERRED)
             claims[key].append((weak, target or tag))
-        return {key: sorted({tag for weak, tag in of if weak == min(of)[0]}) for key, of in claims.items()}
+        found = {key: sorted({tag for weak, tag in of if weak == min(of)[0]}) for key, of in claims.items()}
+        return found | self._by_uri(keys)
+
+    def _by_uri(self, keys: Iterable[str]) -> dict[str, list[int]]:
+        uris = {key: uri for key in keys if (uri := uri_in(key))}
+        rows = (
+            self.filter(uri__gt="").annotate(lowered=Lower("uri")).values_list("lowered", "pk", "merged_into")
+        )
+        holders = defaultdict(set)
+        for uri, tag, target in where_in(rows, "lowered", uris.values()):
+            holders[uri].add(target or tag)
+        return {key: sorted(holders[uri]) for key, uri in uris.items() if uri in holders}
 
     def meanings_of(self, label: str) -> list["Tag"]:
         pks = self.meanings([key_of(label)]).get(key_of(label), [])

@@ -30,6 +30,11 @@ def key_of(name: str) -> str:
     return " ".join(name.lower().split()) if name.isascii() else fold(name)
 
 
+def uri_in(name: str) -> str:
+    """Empty unless the name could be a URI, bare or in angle brackets."""
+    return name.removeprefix("<").removesuffix(">") if ":" in name and " " not in name else ""
+
+
 def turkish_key(name: str) -> str:
     """I is the capital of ı in Turkish and of i elsewhere, so a name that has it has this key too."""
     return key_of(unicodedata.normalize("NFKC", name).replace("I", "ı"))

@@ -6,6 +6,7 @@ import numpy as np
 from django.db.models import F
 
 from catalog.models import Collection, Wording
+from catalog.names import key_of
 
 
 class TagColumns:
@@ -33,6 +34,9 @@ class TagColumns:
         for key, meant in collection.tags.meanings(set(labels) - {row[1] for row in rows}).items():
             if len(meant) == 1 and meant[0] in by_id:
                 self.by_key[key] = by_id[meant[0]]
+        for uri, pk in collection.tags.filter(uri__gt="").values_list("uri", "pk"):
+            if current_of.get(pk) in by_id:
+                self.by_key.setdefault(key_of(uri), by_id[current_of[pk]])
         self.uris = dict(collection.tags.in_use().filter(uri__gt="").values_list("name", "uri"))
 
         # Never to be suggested. A deprecated tag, or one that is marked so, still says something of its item.

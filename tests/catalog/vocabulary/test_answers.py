@@ -4,8 +4,8 @@ import pytest
 from django.core.management import call_command
 
 from catalog.vocabulary import editing
-from tests.importing import save
-from tests.vocabularies import load_items, load_turtle, tag
+from tests.importing import load, save
+from tests.vocabularies import load_items, load_turtle, shown, tag
 
 SUGGEST = "/api/v1/collections/films/suggest/"
 
@@ -35,6 +35,20 @@ def test_answers_carry_the_uri_and_the_label_asked_for(api, tmp_path, capsys):
     stored = api().get("/api/v1/collections/films/items/c/suggestions/?language=de").json()
     assert stored["suggestions"] == in_german["suggestions"]
     assert api().post(SUGGEST, {"language": "no such"}).status_code == 400
+
+
+def test_a_uri_stands_for_its_term(api, tmp_path):
+    unknown = ";".join(f"word {number}" for number in range(40))
+    rows = f"id,tags\nd,http://x.org/pugs;<http://x.org/hounds>;http://x.org/Later\ne,{unknown}\n"
+    load(save(tmp_path / "i.csv", rows))
+    assert shown("d") == ["dogs", "http://x.org/Later", "pugs"]
+    load_turtle(tmp_path, ':Later a skos:Concept; skos:prefLabel "later"@en .')
+    assert shown("d") == ["dogs", "later", "pugs"]
+
+    found = api().get("/api/v1/collections/films/items/?tag=http://x.org/Later").json()
+    assert [item["id"] for item in found["results"]] == ["d"]
+    by_uri, by_name = (api().post(SUGGEST, {"tags": [text]}).json() for text in ("http://x.org/cats", "cats"))
+    assert by_uri == by_name
 
 
 def test_a_tag_marked_never_suggested_goes_at_once_but_is_still_understood(api):
