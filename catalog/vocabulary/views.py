@@ -1,6 +1,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from django import forms
 from django.contrib import messages
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
@@ -18,6 +19,7 @@ from catalog.vocabulary.skos_export import SYNTAXES, as_skos
 from core.downloads import download
 from core.errors import Refusal
 from core.paging import requested_page
+from core.stale_forms import FreshForm
 
 LEVEL = 100  # terms shown at once
 ROLES = {
@@ -28,6 +30,17 @@ ROLES = {
     WordingRole.NOTATION: "Notation",
 }
 NARROWER = "narrower"
+
+
+class TermForm(FreshForm, forms.Form):
+    name = forms.CharField(required=False)
+    uri = forms.CharField(label="URI", required=False)
+    never_suggested = forms.BooleanField(required=False)
+    deprecated = forms.BooleanField(required=False)
+
+    def __init__(self, term: Tag, data: Any = None) -> None:
+        stored = {name: getattr(term, name) for name in ("name", "uri", "never_suggested")}
+        super().__init__(data, initial=stored | {"deprecated": term.standing == Standing.DEPRECATED})
 
 
 def _page(request: HttpRequest, collection: Collection, name: str, **context: Any) -> HttpResponse:
@@ -58,6 +71,10 @@ def term(request: HttpRequest, collection: Collection, tag: int) -> HttpResponse
     found = get_object_or_404(collection.tags, pk=tag, blocked=False)
     if found.merged_into_id:
         return redirect("term", collection.name, found.merged_into_id)
+    return _term_page(request, collection, found, TermForm(found))
+
+
+def _term_page(request: HttpRequest, collection: Collection, found: Tag, form: TermForm) -> HttpResponse:
     wordings = found.wordings.order_by("language", "text")
     relations = [("Broader", Relation.BROADER), ("Related", Relation.RELATED)]
     if found.standing == Standing.DEPRECATED:
@@ -67,6 +84,7 @@ def term(request: HttpRequest, collection: Collection, tag: int) -> HttpResponse
         collection,
         "term",
         term=found,
+        form=form,
         parent=found,
         path=browsing.way_down(found),
         wordings=[(title, [one for one in wordings if one.role == role]) for role, title in ROLES.items()],
@@ -147,6 +165,8 @@ def add_term(request: HttpRequest, collection: Collection) -> HttpResponse:
 @needs(Right.TIDY_TAGS)
 def change_term(request: HttpRequest, collection: Collection, tag: int) -> HttpResponse:
     found, form = get_object_or_404(collection.tags, pk=tag), request.POST
+    if form.get("do") == "describe" and not (described := TermForm(found, form)).is_valid():
+        return _term_page(request, collection, found, described)
 
     def change() -> str:
         match form.get("do"):

@@ -1,7 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from catalog.vocabulary import closing
+from catalog import tags
+from catalog.vocabulary import closing, editing
 from tests.importing import load, save
 from tests.vocabularies import films, load_items, load_turtle, shown, tag, term, tree
 
@@ -105,3 +106,17 @@ def test_browsing_mapping_and_merging_in_a_browser(open_page, manager):
     page.get_by_role("button", name="Map to planets").click()
     expect(page.get_by_text("now gives “planets”")).to_be_visible()
     assert (shown("one"), shown("two")) == (["mercury (metals)", "planets", "pugs"], ["cats"])
+
+
+def test_a_terms_form_opened_earlier_undoes_nothing_and_keeps_what_was_typed(open_page, manager):
+    cats = tag("cats")
+    page = open_page(f"{HOME}{cats.pk}/", manager)
+    page.get_by_label("URI").fill("http://x.org/9")
+    tags.rename(cats, "house cats")
+    editing.describe(cats, "", True, False)
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_role("alert")).to_contain_text("Nothing was saved")
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_text("Saved.", exact=True)).to_be_visible()
+    cats.refresh_from_db()
+    assert (cats.name, cats.uri, cats.never_suggested) == ("house cats", "http://x.org/9", True)
