@@ -79,6 +79,11 @@ class Chooser:
         ]
 
 
+def has_questions(study: Study) -> bool:
+    """It can lose them while open: its collection is made private, or its tags are blocked."""
+    return study.shown_items.exists() and study.tags.in_use().exists()
+
+
 def has_work(study: Study) -> bool:
     """Whether any pair still lacks raters."""
     most_filled = study.answers.count() // study.raters_per_pair

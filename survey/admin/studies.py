@@ -13,7 +13,7 @@ from core.admin_pages import BriefDeletion
 from core.errors import listed
 from core.stale_forms import RefusesStaleForms
 from survey.admin.study_form import StudyForm
-from survey.choosing import has_work
+from survey.choosing import has_questions, has_work
 from survey.joining import picks_needed
 from survey.models import Answer, Sitting, Study
 from survey.progress import with_progress
@@ -66,6 +66,7 @@ class StudyAdmin(RefusesStaleForms, BriefDeletion):
         study = super().get_object(request, object_id, from_field)
         if study:
             study.address = request.build_absolute_uri(study.get_absolute_url())
+            study.links_to_sittings = self.admin_site.get_model_admin(Sitting).has_view_permission(request)
         return study
 
     def get_actions(self, request: HttpRequest) -> Any:
@@ -125,9 +126,9 @@ class StudyAdmin(RefusesStaleForms, BriefDeletion):
         counted = Answer.objects.counted(study.collection).filter(study=study)
         pairs = counted.scored().values("item", "tag").annotate(scores=Count("*"))
         return format_html(
-            '<p><a href="{}">Joined</a>: {}. Finished: {}. Withdrew: {}.{}<br>'
+            "<p>{}: {}. Finished: {}. Withdrew: {}.{}<br>"
             '<a href="{}">Answers that count</a>: {}{}. Pairs with all their raters: {} of {}.{}</p>',
-            reverse("admin:survey_sitting_changelist", query={"study__id__exact": study.pk}),
+            self._to_sittings(study, "Joined"),
             *(f"{count:,}" for count in (study.joined, study.finished, study.withdrew)),
             self._waiting(study),
             reverse("disagreement", args=[study.collection.name], query={"study": study.name}),
@@ -135,17 +136,25 @@ class StudyAdmin(RefusesStaleForms, BriefDeletion):
             " (simulated)" if counted.simulated().exists() else "",
             f"{pairs.filter(scores__gte=study.raters_per_pair).count():,}",
             f"{pairs.count():,}",
-            " No work is left, so newcomers are turned away."
-            if study.is_open and not has_work(study)
-            else "",
+            self._why_turned_away(study),
         )
+
+    def _why_turned_away(self, study: Study) -> str:
+        if not study.is_open or has_work(study):
+            return ""
+        if has_questions(study):
+            return " No work is left, so newcomers are turned away."
+        return " The link shows no items or no tags, so everyone is turned away. Choose some below."
+
+    def _to_sittings(self, study: Any, text: str, **filters: str) -> str:
+        address = reverse("admin:survey_sitting_changelist", query={"study__id__exact": study.pk, **filters})
+        return format_html('<a href="{}">{}</a>', address, text) if study.links_to_sittings else text
 
     def _waiting(self, study: Any) -> str:
         if not study.withdrawing:
             return ""
-        query = {"study__id__exact": study.pk, "state": Sitting.State.WITHDRAWING}
-        address = reverse("admin:survey_sitting_changelist", query=query)
-        return format_html(' <a href="{}">Withdrawals that wait for you</a>: {}.', address, study.withdrawing)
+        link = self._to_sittings(study, "Withdrawals that wait for you", state=Sitting.State.WITHDRAWING)
+        return format_html(" {}: {}.", link, study.withdrawing)
 
     @admin.action(description="Open selected studies", permissions=["change"])
     def open(self, request: HttpRequest, chosen: QuerySet[Study]) -> None:

@@ -12,6 +12,7 @@ from django.views.decorators.cache import never_cache
 from pydantic import Field
 
 from core.errors import Missing, NotReady
+from survey.choosing import has_questions, has_work
 from survey.joining import find_sitting, participant_rater_id
 from survey.models import Sitting, Study
 
@@ -26,6 +27,10 @@ WITHDRAWAL_WAITS = (
     "still stored wait for staff to confirm their deletion or to reverse the withdrawal. "
     "If you did not ask for this, tell the researcher."
 )
+NO_WORK = (
+    "This study has all the answers that it needs, so there is nothing left to do. Thank you for coming."
+)
+NO_QUESTIONS = "This study has no items or no tags to ask about. Tell the researcher, and come back later."
 WHY_NOT_OPEN: dict[str, str] = {
     Study.Status.DRAFT: "This study has not opened yet.",
     Study.Status.PAUSED: "This study is paused. Come back later with the same link.",
@@ -80,6 +85,12 @@ def sitting_of(request: HttpRequest, study: Study) -> Sitting | None:
 def require_open(study: Study) -> None:
     if not study.is_open:
         raise NotReady(WHY_NOT_OPEN[study.status])
+
+
+def why_no_work(study: Study) -> str:
+    if has_work(study):
+        return ""
+    return NO_WORK if has_questions(study) else NO_QUESTIONS
 
 
 def require_no_withdrawal(sitting: Sitting) -> None:

@@ -10,10 +10,11 @@ from django.views.decorators.http import require_GET, require_POST
 from pydantic import BaseModel, FiniteFloat
 
 from survey import answering, joining, queueing
-from survey.choosing import has_work
+from survey.choosing import has_questions, has_work
 from survey.models import SCORES, Question, Role, Sitting
 from survey.records.fields import Score
 from survey.views.access import (
+    NO_QUESTIONS,
     WHY_NOT_OPEN,
     WITHDRAWAL_WAITS,
     Key,
@@ -34,6 +35,8 @@ def rate(request: HttpRequest, sitting: Sitting) -> HttpResponse:
         return render(request, "survey/welcome.html", context | {"waits": WITHDRAWAL_WAITS})
     if not (study.is_open or sitting.finished):
         return render(request, "survey/welcome.html", context | {"not_open": WHY_NOT_OPEN[study.status]})
+    if not (sitting.finished or has_questions(study)):
+        return render(request, "survey/welcome.html", context | {"not_open": NO_QUESTIONS})
     if _must_pick(sitting):
         return redirect(sitting.address("pick"))
     state = context["state"] = _state(sitting)

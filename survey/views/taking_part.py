@@ -15,16 +15,12 @@ from core.errors import NotReady, Refusal
 from core.limits import Limit, client_address
 from core.paging import requested_page
 from survey import joining, withdrawing
-from survey.choosing import has_work
 from survey.models import SCALE, SCORES, Answer, Exclusion, Role, Sitting, Study
 from survey.views import access
 from survey.views.access import Key, for_raters
 
 JOINS_AN_ADDRESS = "600/hour"  # a lecture hall behind one address, with room to spare
 ITEMS_A_PAGE = 24
-NO_WORK = (
-    "This study has all the answers that it needs, so there is nothing left to do. Thank you for coming."
-)
 
 
 class TooManyJoins(Refusal):
@@ -52,7 +48,7 @@ def welcome(request: HttpRequest, key: str) -> HttpResponse:
         "withdrew_here": sitting,
         "others_stay": sitting and sitting.hidden_answers.exists(),
         "waits": waiting.exists() and access.WITHDRAWAL_WAITS,
-        "not_open": access.WHY_NOT_OPEN.get(study.status) or ("" if begun or has_work(study) else NO_WORK),
+        "not_open": access.WHY_NOT_OPEN.get(study.status) or ("" if begun else access.why_no_work(study)),
     }
     return render(request, "survey/welcome.html", context)
 
@@ -60,8 +56,8 @@ def welcome(request: HttpRequest, key: str) -> HttpResponse:
 def _join(request: HttpRequest, study: Study, rater_id: str, is_returning: bool) -> HttpResponse:
     if not is_returning:  # who has begun can fetch their code, and withdraw, at any time
         access.require_open(study)
-        if not has_work(study):
-            raise NotReady(NO_WORK)
+        if reason := access.why_no_work(study):
+            raise NotReady(reason)
     if not request.POST.get("consent"):
         raise Refusal("Taking part needs your consent.")
     if not Limit(f"join:{client_address(request)}", JOINS_AN_ADDRESS).allows(request):

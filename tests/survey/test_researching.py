@@ -1,6 +1,8 @@
 """What a researcher's buttons do, and what a study's link shows, in a real browser."""
 
 import pytest
+from django.contrib.auth.models import Permission
+from django.test import Client
 from playwright.sync_api import expect
 
 from survey.models import Answer, Study, TagLabel
@@ -50,6 +52,29 @@ def test_a_study_that_chose_nothing_shows_items_only_while_they_are_public(visit
     collection.is_public = False
     collection.save()
     assert "Film" not in visitor.get("pick").text + visitor.get("rate").text
+
+
+def test_a_study_that_lost_its_items_is_not_called_complete(visit, make_study, collection, client, staff):
+    collection.is_public = True
+    collection.save()
+    study = make_study(all_items=False)
+    visitor = visit(study)
+    visitor.answer()
+    collection.is_public = False
+    collection.save()
+    for page in (visitor.get("rate"), Client().get(study.get_absolute_url())):
+        assert "no items or no tags" in page.text and "Finish now" not in page.text
+    client.force_login(staff)
+    assert "everyone is turned away" in client.get(f"/admin/survey/study/{study.pk}/change/").text
+
+
+def test_a_studys_page_links_to_sittings_only_for_who_may_see_them(study, client, django_user_model):
+    user = django_user_model.objects.create(username="sam", is_staff=True)
+    client.force_login(user)
+    for codename, is_linked in [("change_study", False), ("view_sitting", True)]:
+        user.user_permissions.add(Permission.objects.get(codename=codename))
+        page = client.get(f"/admin/survey/study/{study.pk}/change/")
+        assert ("sitting/?study__id__exact" in page.text) == is_linked and "Joined" in page.text
 
 
 def test_the_filter_names_unlisted_studies_only_to_staff(open_page, make_study, viewer, staff):
