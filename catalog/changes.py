@@ -92,9 +92,10 @@ def change_tags(batch: Batch, edits: Sequence[Edit]) -> Outcome:
         if edit.score is not None:
             scores[pair] = edit.score
 
-    added = {pair: use for pair, use in wanted.items() if use and pair not in stored}
-    changed = {pair: use for pair, use in wanted.items() if use and stored.get(pair, use) != use}
-    removed = [pair for pair, use in wanted.items() if use is None and pair in stored]
+    # One that was taken off and put back is a new use, so it is both removed and added.
+    added = {pair: use for pair, use in wanted.items() if use and not use.pk}
+    changed = {pair: use for pair, use in wanted.items() if use and use.pk and use != stored[pair]}
+    removed = [pair for pair, use in wanted.items() if pair in stored and not (use and use.pk)]
     new_taggers = 0
     if added or changed or removed:
         if batch.pk is None:
@@ -248,14 +249,14 @@ def _write_history(
         return {
             **{"item_id": item, "item_name": name, "tag_id": tag, "tag_name": tags[tag].name},
             **{"batch_id": batch.pk, "at": now, "action": action.value, "score": scores.get(pair)},
-            "before": _as_json(stored[pair]) if pair in stored else None,
+            "before": None if action == Action.ADDED else _as_json(stored[pair]),
         }
 
     # A use that was imported is its own record, until it goes.
     origins = {pair: origin for pair in removed if (origin := stored[pair].imported_in)}
     times = dict(where_in(Batch.objects.values_list("pk", "at"), "pk", origins.values()))
     rows = [
-        record(pair, Action.ADDED) | {"batch_id": origin, "at": times[origin], "before": None, "score": None}
+        record(pair, Action.ADDED) | {"batch_id": origin, "at": times[origin], "score": None}
         for pair, origin in origins.items()
     ]
     rows += [record(pair, Action.REMOVED) for pair in removed]

@@ -169,3 +169,16 @@ def test_the_history_survives_an_export(collection, imported, tmp_path):
     assert [changes(load(tmp_path / "out", into=name)) for name in ("films", "copy")] == [0, 0]
     load(imported, into="copy")
     assert carried(copy, "1") == {"sand": 1}
+
+
+def test_a_tag_taken_off_and_put_back_in_one_call_starts_afresh(collection, imported):
+    item, sea = collection.items.with_id("1"), collection.tags.named("sea")
+    batch = Batch(collection=collection, how=How.HAND)
+    change_tags(batch, [Edit(item.pk, sea.pk, taggers={"ann": None, "bob": None})])
+    change_tags(batch, [Edit(item.pk, sea.pk, remove=True), Edit(item.pk, sea.pk, taggers={"cy": None})])
+    assert carried(collection, "1") == {"sea": 1, "sand": 1}
+    assert [one.tagger for one in sea.applications.all()] == ["cy"]
+    assert collection.tags.named("sea").item_count == 2
+    removal, addition = list(Change.objects.order_by("pk"))[-2:]
+    assert (removal.action, removal.before["count"]) == ("removed", 3)
+    assert (addition.action, addition.before) == ("added", None)
