@@ -115,6 +115,11 @@ async function send() {
     const [press] = outbox;
     if (press.form === undo) press.fields.answer ??= state.last_answer; // once, so a retry undoes no second answer
     const reply = await post(press).catch(() => null);
+    if (offline && reply) {
+      // The buttons move as the notice goes, and the wait was no time spent on the question.
+      shown.at = performance.now();
+      setTimeout(draw, SETTLE_MS + 5);
+    }
     offline = !reply;
     if (offline) {
       say(OFFLINE);

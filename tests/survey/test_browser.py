@@ -139,6 +139,20 @@ def test_on_a_phone_the_offline_notice_is_in_view(start, study):
     expect(page.get_by_role("alert")).to_be_in_viewport(ratio=1)
 
 
+def test_the_time_offline_is_not_counted_towards_the_next_answer(start, study):
+    page = start(study)
+    wait_for_question(page, 1)
+    page.context.set_offline(True)
+    button(page, "Not sure").click()
+    expect(page.get_by_role("alert")).to_contain_text("connection is down")
+    page.evaluate(
+        "() => { const now = performance.now.bind(performance); performance.now = () => now() + 6e5 }"
+    )
+    page.context.set_offline(False)
+    answer(page, [2])
+    assert Answer.objects.oldest_first().last().seconds < 600
+
+
 @pytest.mark.parametrize("script", [True, False])
 def test_ticks_outlast_leaving_the_pick_page(open_page, study, script):
     page = open_page(study.get_absolute_url(), java_script_enabled=script)
