@@ -20,6 +20,8 @@ MOST_TAGS, MOST_VECTORS = 60_000, 5000  # the most used ones
 SHORTEST_MISSPELT, LONGEST_MISSPELT = 6, 40  # shorter words are mostly a letter from another word
 SHORTEST_MISTYPED = 8  # with one letter in place of another, as “castle” is not “cattle”
 LEAST_COSINE = 0.85
+LEAST_LEAD = 0.75  # of the way from the typical cosine to 1
+FEWEST_SAMPLED, MOST_SAMPLED = 20, 200  # names, to learn what is typical
 WORD = re.compile(r"[^\s\-_.,:;/'’\"()!?]+")  # “c++” is not “c”
 PLURAL = re.compile(r"(?<=..)(?:(ies?)|(?<=[sxzho])es?|(?<!s)s)$")  # also what a singular has of its plural
 DIGITS = re.compile(r"\d+|\b[ivx]+\b")
@@ -112,12 +114,23 @@ def _one_letter_apart(texts: Sequence[str]) -> set[tuple[int, int]]:
 def _near_in_meaning(collection: Collection, names: list[str]) -> set[tuple[int, int]]:
     """Each with its nearest among those that are used more."""
     vectors = resolve_name(settings.NAME_VECTORS)(collection, names)
-    pairs = set()
-    for start in range(0, 0 if vectors is None else len(names), 1000):
+    if vectors is None:
+        return set()
+    pairs, least = set(), _least_cosine(vectors)
+    for start in range(0, len(names), 1000):
         cosines = np.tril(vectors[start : start + 1000] @ vectors.T, start - 1)
-        for row in np.flatnonzero(cosines.max(axis=1) >= LEAST_COSINE):
+        for row in np.flatnonzero(cosines.max(axis=1) >= least):
             pairs.add((int(cosines[row].argmax()), start + int(row)))
     return pairs
+
+
+def _least_cosine(vectors: np.ndarray) -> float:
+    """Some encoders put any two words at 0.7, and “sauce” and “soup” above 0.85."""
+    sample = vectors[vectors.any(axis=1)][:MOST_SAMPLED]
+    if len(sample) < FEWEST_SAMPLED:
+        return LEAST_COSINE
+    typical = float(np.median(sample @ sample.T))
+    return max(LEAST_COSINE, typical + LEAST_LEAD * (1 - typical))
 
 
 def look_alikes(collection: Collection, names: Iterable[str]) -> dict[str, list[Entry]]:

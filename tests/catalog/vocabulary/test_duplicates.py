@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from catalog.lookups import tag_pks
@@ -57,3 +58,13 @@ def test_near_meanings_need_an_encoder(collection, add_item, tiny_encoder):
     assert not offered(collection)
     text_space(collection, Progress())
     assert offered(collection) == {("puppy", "dog", MEANING)}
+
+
+def test_near_is_judged_by_how_near_the_encoder_puts_any_two_names(collection, monkeypatch):
+    names = [letter * 3 for letter in "abcdefghjklmnopqrstuwyz"]
+    cosines = np.full((len(names), len(names)), 0.7) + 0.3 * np.eye(len(names))
+    cosines[0, 1] = cosines[1, 0] = 0.95
+    cosines[2, 3] = cosines[3, 2] = 0.88
+    monkeypatch.setattr("recommender.vectors.tag_names.name_vectors", lambda *_: np.linalg.cholesky(cosines))
+    tag_pks(collection, names)
+    assert offered(collection) == {("bbb", "aaa", MEANING)}
