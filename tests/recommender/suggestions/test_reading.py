@@ -113,8 +113,10 @@ def test_an_items_page_says_why_and_adds_a_phrase(transactional_db, train, add_i
     train("blend", **QUICK)
     page = open_page(add_item("new", title="crime film 3: <b>mafia</b> heist").get_absolute_url(), editor)
     row = page.get_by_role("row").filter(has=page.get_by_role("button", name="Accept mafia"))
-    expect(row).to_contain_text("Words: mafia")
-    expect(row.get_by_role("link", name="crime film 3", exact=True)).to_be_visible()
+    why = row.locator("+ tr")
+    expect(why).to_contain_text("Words: mafia")
+    assert why.get_by_role("cell").bounding_box()["width"] > 0.9 * row.bounding_box()["width"]
+    expect(why.get_by_role("link", name="crime film 3", exact=True)).to_be_visible()
     page.get_by_role("button", name="Add heist as a new tag").click()
     expect(page.locator("#user-tags")).to_contain_text("heist")
     expect(page.get_by_role("button", name="Add heist as a new tag")).to_have_count(0)
