@@ -15,6 +15,7 @@ from transfer.records.kinds import OTHER_IDS, Kind, kinds
 LISTS = ("tags", "autotags")
 TAG_FIELDS = {"tag", "autotag", *LISTS}
 LANGUAGE = re.compile(r"\s*(\[([a-z]{2}([_-]\w{2,4})?|\*)?\]|\b@[a-z]{2}(-\w{2,4})?)$", re.IGNORECASE)
+REMARK = re.compile(r"^(tags|keywords) *\((?:[a-z]{2}|[^()]*(?:separate|delimit)[^()]*)\)$", re.IGNORECASE)
 DUBLIN_CORE = re.compile(r"(?:dc|dcterms|dublin core)\s*[.:_]\s*(\w+)(?:\.(\w+))?", re.IGNORECASE)
 CLASS_NUMBERS = {"ddc", "lcc", "udc", "classification"}
 NUMBERED = re.compile(r"(\D+?)(?:no|number)?(\d{1,3})(?:name)?")
@@ -39,6 +40,12 @@ class Match:
     @property
     def missing(self) -> list[str]:
         return [field for field in self.kind.required if field not in self.fields.values()]
+
+    @property
+    def item_and_tag(self) -> tuple[int, int] | None:
+        """Their places, if nothing else, such as a count, shows that a row holds a single tag."""
+        places = {field: at for at, field in self.fields.items()}
+        return (places["item"], places["tag"]) if places.keys() == {"item", "tag"} and not self.tool else None
 
     def unread(self, names: Sequence[str]) -> list[int]:
         taken = self.used.keys() | self.discarded
@@ -165,7 +172,7 @@ class Matcher:
 
 def _plain_key(name: str) -> str:
     """`subject` for `dc.subject.lcsh[en]` and `Dublin Core:Subject`."""
-    name = LANGUAGE.sub("", name.strip())
+    name = REMARK.sub(r"\1", LANGUAGE.sub("", name.strip()))
     if found := DUBLIN_CORE.fullmatch(name):
         element, qualifier = found[1].lower(), (found[2] or "").lower()
         if not qualifier or (element == "subject" and qualifier not in CLASS_NUMBERS):

@@ -94,7 +94,8 @@ def _separator(photos: Objects, key_and_field: Callable[[str], tuple[str, str, i
                 return NEVER_SPLIT
             if field == "tags" and isinstance(value, str) and key != "xpkeywords":
                 level = PATHS.get(KEYWORDS.get(key, ""))
-                counts.update(mark for mark in list(counts) if mark in tidy(value) and mark != level)
+                marks = {mark for mark in counts if mark in tidy(value) and mark != level}
+                counts.update(marks - {"|"} if OWN_SEPARATOR in marks else marks)
     return max(counts, key=counts.__getitem__)
 
 

@@ -9,14 +9,25 @@ from core.errors import listed
 from transfer.formats import literals
 from transfer.formats.base import DISCARD, KEEP, ImportOptions, Reading, Records, chosen_for
 from transfer.formats.columns import LISTS, Match, Matcher
-from transfer.formats.lists import NEVER_SPLIT, ListRule, rule_for, split
+from transfer.formats.lists import NEVER_SPLIT, ListRule, are_lists, rule_for, split
 from transfer.reading.files import File
 from transfer.reading.json_objects import Objects, is_json, objects
 from transfer.reading.tables import column_key
 from transfer.reading.text import Fault
 
 OBJECTS_SEARCHED = 100
-WRAPPERS = ("items", "results", "data", "records", "entries", "bookmarks", "posts", "products", "links")
+WRAPPERS: tuple[str, ...] = (
+    "items",
+    "results",
+    "data",
+    "records",
+    "entries",
+    "bookmarks",
+    "posts",
+    "products",
+    "links",
+)
+WRAPPERS += ("photos", "images", "articles", "books")
 
 
 def claim(files: list[File], options: ImportOptions) -> Iterator[Reading]:
@@ -75,6 +86,10 @@ def _read(file: File, options: ImportOptions) -> Reading:
         is_nested = any(isinstance(value.get(names[at]), dict | list) for value in sound)
         if is_nested and field in ("title", "description") and names[at] != field:
             matcher.corrections.setdefault(column_key(names[at]), KEEP)
+    if places := matcher.best(names).item_and_tag:
+        item, tag = (names[at] for at in places)
+        if are_lists([(str(value.get(item)), str(value.get(tag) or "")) for value in sound]):
+            matcher.corrections.setdefault(column_key(tag), "tags")
     match = matcher.best(names)
     reading = Reading(
         file, f"{match.kind.plural} as JSON" + (f" from {match.tool.name}" if match.tool else "")

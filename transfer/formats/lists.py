@@ -5,7 +5,7 @@ A ValueError says what is wrong with a cell.
 
 import html
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
@@ -15,11 +15,15 @@ from core.errors import Refusal
 from transfer.formats import literals
 
 NEVER_SPLIT, SPACES, LINES = "none", "space", "newline"
+SPACED_COMMAS = ", "  # which leave 1,000 whole
+BREAK = r"[\r\n\v\u2028]"  # FileMaker writes the third, and Apple's programs the fourth
+NULL = r"\N"  # as databases write it
 # The first that a column has is the one, since real tags contain commas. A line break always ends a tag.
-MARKS = {"||": r"\|\|", "^^": r"\^\^", "|": r"\|", ";": "[;；؛]", LINES: r"[\r\n]", ",": "[,，、､،]"}
-SEPARATORS = MARKS | {SPACES: r"\s"}
+MARKS = {"||": r"\|\|", "^^": r"\^\^", "|": r"\|", ";": "[;；؛]", LINES: BREAK, ",": "[,，、､،]"}
+SEPARATORS = MARKS | {SPACES: r"\s", SPACED_COMMAS: r"(?:(?<!\d),|,(?!\d)|[，、､،])"}
 IN_WORDS = {SPACES: "spaces", LINES: "line breaks"}
-ANY_MARK = re.compile(r"\|\|?|\^\^|[;；؛]|[,，、､،]\s*|[\r\n]")
+ANY_MARK = re.compile(rf"\|\|?|\^\^|[;；؛]|[,，、､،]\s*|{BREAK}")
+INVERTED_NAME = re.compile(r"[^,;|]+, [^a-z,;|][^,;|]*(?:, [\d-]+)?")
 ENTITY = r"&(?:amp|quot|lt|gt|#\d{2,4});"
 BRACKETED = r"\(\w[^()|\r\n]{0,200}\)|（\w[^（）|\r\n]{0,200}）|\[\w[^\[\]|\r\n]{0,200}\]"
 QUOTED = r'"((?:[^"\\]|\\.|""){1,600}+)"'
@@ -28,6 +32,9 @@ HIDDEN = re.compile(rf"\\.|{ENTITY}|{BRACKETED}|(?<![^\s,;|]){QUOTED}")
 NO_LIST = {"NA", "N/A", "NULL", "null", "None", "nan", "NaN"}  # among lists; elsewhere it is a tag
 WITH_CONFIDENCE = re.compile(r"(.+):\s*(0|1|[01]?[.,]\d+)\s*")
 QUOTED_PHRASE = re.compile(r'\S "[^" ]+ [^"]+"(?!\S)|^"[^" ]+ [^"]+" \S')  # among words, as Flickr writes it
+OTHER_QUOTES = re.compile(
+    r"""(?<![^,]) *+(?:'([^\W\d][^'",]*+,[^'"]++)'|“([^”",]++,[^”"]++)”)(?= *(?:,|$))"""
+)
 CELLS_COMPARED = 200
 
 
@@ -45,7 +52,7 @@ def split(cell: str, separator: str) -> list[str]:
 
 @cache
 def _patterns(separator: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
-    mark = rf"(?:{SEPARATORS.get(separator, re.escape(separator))}|[\r\n])"
+    mark = rf"(?:{SEPARATORS.get(separator, re.escape(separator))}|{BREAK})"
     plain = rf"(?:\\{mark}|{ENTITY}|{BRACKETED}|(?!{mark}).)*+"
     return re.compile(mark), re.compile(rf"(?: *+{QUOTED} *?|({plain}))(?:{mark}|\Z)")
 
@@ -64,7 +71,8 @@ def _array(cell: str) -> list[str]:
     if cell[0] == "[":
         if "[" in cell[1:]:
             return re.findall(r"\[([^\[\]]+)\]", cell)
-        return split(cell[1:-1], next((mark for mark in "|;" if mark in cell), ","))
+        parts = split(cell[1:-1], next((mark for mark in "|;" if mark in cell), ","))
+        return [quoted[1] if (quoted := IN_QUOTES.fullmatch(part)) else part for part in parts]
     parts = re.findall(rf"{QUOTED}|([^,]+)", cell[1:-1])
     return [_unquoted(quoted) or plain for quoted, plain in parts if plain.strip() not in ("NULL", '""')]
 
@@ -94,7 +102,7 @@ SHAPES = [
         _array,
     ),
     Shape(
-        "<tags> in brackets", "<", re.compile(r"(?:<[^<>]+> ?)+"), re.compile("><"), 0.5, IN_ANGLES.findall
+        "<tags> in brackets", "<", re.compile(r"(?:<[^<>]+> ?)+"), re.compile("> ?<"), 0.5, IN_ANGLES.findall
     ),
     Shape(
         "<tags> in escaped brackets",
@@ -137,6 +145,8 @@ class ListRule:
     separator: str
     shape: Shape | None = None
     has_literals: bool = False  # then one that does not parse is damaged, and no tag
+    nothing: str = NULL
+    has_other_quotes: bool = False
 
     def __str__(self) -> str:
         if self.shape or self.has_literals:
@@ -162,7 +172,7 @@ class ListRule:
         return dict(given.get(name, (name, confidence)) for name, confidence in names.items())
 
     def _parts(self, cell: str) -> list[str]:
-        if cell == r"\N":  # a database's NULL
+        if cell == self.nothing:
             return []
         if len(cell) > literals.LONGEST:
             raise ValueError(f"a list can have at most {literals.LONGEST:,} characters")
@@ -176,16 +186,18 @@ class ListRule:
                 damaged = True
             if damaged:
                 raise ValueError(f"“{cell[:40]}” is cut short, or is not a list like the rest of the column")
+        if self.has_other_quotes:
+            cell = OTHER_QUOTES.sub(r'"\1\2"', cell)
         return split(cell, self.separator)
 
 
 def rule_for(where: str, cells: Iterable[tuple[int, str]]) -> ListRule:
     """From a column's cells, each with its line. What could be read in two ways is refused."""
     seen, first = Counter[tuple[Shape | None, str]](), dict[str, int]()
-    proven, unsplit = set[Shape](), set[str]()
+    proven, samples = set[Shape](), defaultdict[str, set[str]](set)
     literal_count, is_from_r = 0, False
     for line, cell in cells:
-        if not (cell := cell.strip()) or cell in NO_LIST or cell == r"\N" or len(cell) > literals.LONGEST:
+        if not (cell := cell.strip()) or cell in NO_LIST or cell == NULL or len(cell) > literals.LONGEST:
             continue
         if literals.parsed(cell) is not None:
             literal_count, is_from_r = literal_count + 1, is_from_r or cell[0] == "c"
@@ -197,21 +209,23 @@ def rule_for(where: str, cells: Iterable[tuple[int, str]]) -> ListRule:
             proven.add(shape)
         mark = _strongest_mark(cell)
         seen[shape, mark] += 1
-        first.setdefault(mark, line)
-        if not mark and len(unsplit) < CELLS_COMPARED:
-            unsplit.add(cell)
+        if len(sample := samples[mark]) < CELLS_COMPARED:
+            first.setdefault(mark, line)
+            sample.add(cell)
     if is_from_r:  # which writes a list of one as its bare text
         return ListRule(NEVER_SPLIT, has_literals=True)
     shape = next((shape for shape in SHAPES if shape in proven and _is_usual(shape, seen)), None)
     counts = Counter[str]()
     for (of_cell, mark), count in seen.items():
         counts[mark] += count if shape is None or of_cell is not shape else 0
-    if not shape and not literal_count and counts.total() == counts[""] and _are_word_lists(unsplit):
+    if not shape and not literal_count and counts.total() == counts[""] and _are_word_lists(samples[""]):
         raise Refusal(
-            f"{where}: “{max(sorted(unsplit), key=len)[:60]}” could be one tag or several. "
+            f"{where}: “{max(sorted(samples['']), key=len)[:60]}” could be one tag or several. "
             "Say whether spaces or nothing separate the tags (--separator space, or none)."
         )
-    return ListRule(_separator(where, counts, first), shape, bool(literal_count))
+    separator = _separator(where, counts, first, samples)
+    has_other_quotes = separator[0] == "," and any(map(OTHER_QUOTES.search, samples[","]))
+    return ListRule(separator, shape, bool(literal_count), has_other_quotes=has_other_quotes)
 
 
 def _is_usual(shape: Shape, seen: Counter[tuple[Shape | None, str]]) -> bool:
@@ -230,18 +244,56 @@ def _strongest(found: frozenset[str]) -> str:
     return next((name for name, mark in MARKS.items() if any(re.match(mark, one) for one in found)), "")
 
 
-def _separator(where: str, counts: Counter[str], first: dict[str, int]) -> str:
+def _separator(where: str, counts: Counter[str], first: dict[str, int], samples: dict[str, set[str]]) -> str:
     if counts["||"] < counts["|"]:  # then it is only an empty place between two bars
         counts["|"] += counts.pop("||", 0)
     chosen = next((mark for mark in MARKS if counts[mark]), ",")
     usual = max(MARKS, key=counts.__getitem__)
+    are_names = usual == "," and _most(INVERTED_NAME.fullmatch, samples[usual])
+    if counts[usual] >= 2 * counts[chosen] > 0 and not are_names and _is_in_tags(chosen, usual, samples):
+        return _separator(where, counts - Counter({chosen: counts[chosen]}), first, samples)
     # A line may also have been broken only to make it fit.
-    if counts[usual] > (1 if chosen == LINES else 10) * counts[chosen]:
+    if counts[usual] > (10 if are_names else 1 if chosen == LINES else 3) * counts[chosen]:
         raise Refusal(
             f"{where}: most cells are split by {_in_words(usual)}, but line {first[chosen]} has "
             f"{_in_words(chosen)}. Say which one separates the tags (--separator)."
         )
+    if chosen == "," and (cells := samples[chosen]):
+        text = "\n".join(cells)
+        if ", " in text and re.search(r"\d,\d", text) and not re.search(r"\D,\S|,[^\s\d]", text):
+            return SPACED_COMMAS
     return chosen
+
+
+def _is_in_tags(mark: str, usual: str, samples: dict[str, set[str]]) -> bool:
+    """As in `AC|DC, rock`: it never has a space after it, and is in a tag of a list like the others."""
+    cells = samples[mark]
+    is_spaced = any(f"{mark} " in cell for cell in cells)
+    return mark != LINES and not is_spaced and _most(lambda cell: f"{usual} " in cell, cells)
+
+
+def _most(holds: Callable[[str], Any], cells: set[str]) -> bool:
+    return 2 * sum(bool(holds(cell)) for cell in cells) > len(cells)
+
+
+def are_lists(rows: list[tuple[str, str]]) -> bool:
+    """From the first ids and cells of a column such as “Tag”: whether its name is only in the singular."""
+    cells = [cell.strip() for _, cell in rows if cell.strip()]
+    if not cells or len(dict(rows)) < len(rows):
+        return False
+    if all(literals.parsed(cell) is not None for cell in cells):
+        return True
+    several = [
+        cell
+        for cell in cells
+        if (
+            (shape := SHAPE_BY_OPENER.get(cell[0]))
+            and shape.whole.fullmatch(cell)
+            and len(shape.parts(cell)) > 1
+        )
+        or (_strongest_mark(cell) and not INVERTED_NAME.fullmatch(cell))
+    ]
+    return len(several) > 1 and 2 * len(several) > len(cells)
 
 
 def _are_word_lists(cells: set[str]) -> bool:

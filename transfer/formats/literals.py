@@ -9,14 +9,14 @@ import orjson
 
 BARE = r"-?\d++(?:\.\d+)?|None|nan|NA|null"
 STARTS = re.compile(
-    r"(?:array\(|frozenset\(|c(?=\()|list(?=\())?"
-    rf"""(?:[\[({{]\s*(?:u?["']|[\[({{]\s*["']|np\.str_|[\])}}])|[\[(](?:(?:{BARE})[\s,]++)++["'])"""
+    r"(?:array\(|frozenset\(|ARRAY|c(?=\()|list(?=\())?"
+    rf"""(?:[\[({{]\s*(?:[ub]?["']|[\[({{]\s*["']|np\.str_|[\])}}])|[\[(](?:(?:{BARE})[\s,]++)++["'])"""
 )
 TEXT = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
-ELEMENT = re.compile(rf"(?:np\.str_\(|u)?({TEXT})\)?|(-?\d++(?:\.\d+)?)|(None|nan|NA|null)")
+ELEMENT = re.compile(rf"(?:np\.str_\(|[ub])?({TEXT})\)?|(-?\d++(?:\.\d+)?)|(None|nan|NA|null)")
 # Python would join the texts of numpy's `['a' 'b']`, which has no commas, into one.
 FLAT = re.compile(
-    rf"(?:array\(|frozenset\(|c|list)?[\[({{]\s*+(?:(?:(?:u?(?:{TEXT})|np\.str_\((?:{TEXT})\)|{BARE}))"
+    rf"(?:array\(|frozenset\(|ARRAY|c|list)?[\[({{]\s*+(?:(?:(?:[ub]?(?:{TEXT})|np\.str_\((?:{TEXT})\)|{BARE}))"
     rf"[\s,]*+)*+[\])}}](?P<dtype>(?:,\s*dtype=[^)]*)?\))?"
 )
 EMPTY = {"character(0)", "set()", "frozenset()", "[nan]", "[None]", "[null]"}
@@ -87,8 +87,9 @@ def _entries(value: Any) -> list[tuple[str, Any]]:
     """Each name with its confidence. A ValueError says what has no name."""
     if isinstance(value, dict):
         inner = list(value.values())
-        if len(inner) == 1 and isinstance(inner[0], list):  # as in {"keywords": [...]}
-            value = inner[0]
+        lists = [one for one in inner if isinstance(one, list)]
+        if lists and not any(isinstance(one, str) for one in inner):  # as in {"count": 2, "nodes": [...]}
+            value = [part for one in lists for part in one]
         elif any(isinstance(one, str) for one in inner):  # one object, or names by their numbers
             value = inner if all(str(key).isdecimal() for key in value) else [value]
         else:  # by name, with a confidence, a count, a tick or an object
@@ -103,6 +104,8 @@ def _entry(part: Any) -> tuple[str, Any]:
         keys = {str(key).lower(): inner for key, inner in part.items()}
         name = next((keys[key] for key in NAME_KEYS if keys.get(key) is not None), None)
         confidence = next((keys[key] for key in CONFIDENCE_KEYS if key in keys), None)
+        if isinstance(within := name or keys.get("node") or keys.get("topic"), dict):
+            name = next((within[key] for key in NAME_KEYS if key in within), None)
     elif isinstance(part, list | tuple) and len(part) == 2 and not isinstance(part[1], str):
         name, confidence = part
     if type(name) not in (str, int):

@@ -1,6 +1,5 @@
 """A table of any kind of record: CSV, TSV or a sheet."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
@@ -8,11 +7,11 @@ from itertools import islice
 
 from catalog.columns import KEPT
 from core.errors import listed
-from transfer.formats import literals, wide_survey
+from transfer.formats import doubts, wide_survey
 from transfer.formats.base import DISCARD, KEEP, ImportOptions, Reading, chosen_for
 from transfer.formats.columns import DOUBTFUL_TAG, Match, Matcher
 from transfer.formats.headers import is_header
-from transfer.formats.lists import ANY_MARK
+from transfer.formats.lists import are_lists
 from transfer.formats.table_records import records
 from transfer.formats.tools import SUGGESTIONS, tool_of
 from transfer.reading.files import File
@@ -21,7 +20,6 @@ from transfer.reading.text import Fault
 from transfer.reading.workbooks import Covered
 
 ROWS_COMPARED = 20_000
-NAMELESS = re.compile(r"column \d+|Unnamed: \d+|\.\.\.\d+")  # as we, pandas and R call them
 COLOUR_LABELS = {"", "Red", "Yellow", "Green", "Blue", "Purple"}
 
 
@@ -47,8 +45,8 @@ def read(file: File, options: ImportOptions) -> Reading:
     if _has_colour_labels(shown, top, match):
         matcher.corrections.setdefault(DOUBTFUL_TAG, KEEP)
         match = matcher.best(shown)
-    if name := _single_named_list(shown, top, match):
-        matcher.corrections.setdefault(column_key(name), "tags")
+    if (places := match.item_and_tag) and are_lists([(row[places[0]], row[places[1]]) for row in top]):
+        matcher.corrections.setdefault(column_key(shown[places[1]]), "tags")
         match = matcher.best(shown)
     names = _distinct(table.header)
     if match.tool and match.tool.is_ours:
@@ -69,8 +67,10 @@ def read(file: File, options: ImportOptions) -> Reading:
         reading.summary, reading.asks_for = wide_survey.advice(shown, top, pattern), "questions"
     elif fault := _fault(match, shown, [] if is_corrected else [shown[at] for at in named], has_header):
         reading.summary = fault
-    elif doubt := _more_tags(shown, top, match, matcher) or _lost_zero(table, match, options):
-        reading.summary = doubt
+    elif doubt := doubts.more_tags(shown, top, match, matcher):
+        reading.summary, reading.asks_for = doubt, "columns"
+    elif not options.merge_repeated_ids and (doubt := doubts.lost_zero(table, match)):
+        reading.summary, reading.asks_for = doubt, "merge_repeated_ids"
     else:
         reading.notes += match.notes(names)
         if kept_names := [names[at] for at in named if at in kept]:
@@ -85,48 +85,6 @@ def _has_colour_labels(names: list[str], top: list[list[str]], match: Match) -> 
     """What would be read as tags beside a title is only what photo programs mark pictures with."""
     labels = [at for at in match.fields if column_key(names[at]) == DOUBTFUL_TAG]
     return bool(labels and match.item_fields) and {row[labels[0]] for row in top} <= COLOUR_LABELS
-
-
-def _single_named_list(names: list[str], top: list[list[str]], match: Match) -> str:
-    """The name of a column such as “Tag”, if its cells are lists in a programming language."""
-    if match.kind.name != "item_tag" or sorted(match.fields.values()) != ["item", "tag"]:
-        return ""
-    at = next(at for at, field in match.fields.items() if field == "tag")
-    cells = [cell for row in top if (cell := row[at].strip())]
-    return names[at] if cells and all(literals.parsed(cell) is not None for cell in cells) else ""
-
-
-def _more_tags(names: list[str], top: list[list[str]], match: Match, matcher: Matcher) -> str:
-    """A spreadsheet's “Text to columns” leaves the first tag under the name, and the others under none."""
-    for at in match.unread(names):
-        is_next = match.used.get(at - 1) == "tags" and NAMELESS.fullmatch(names[at])
-        if is_next and column_key(names[at]) not in matcher.corrections:
-            beside = [row[at - 1] for row in top if row[at].strip()]
-            if len(beside) > 1 and all(beside) and not any(map(ANY_MARK.search, beside)):
-                return (
-                    f"“{names[at]}” has no name of its own, and may hold more of “{names[at - 1]}”. "
-                    "Say of it and those after it whether they are “tags” or to “keep” (--column)"
-                )
-    return ""
-
-
-def _lost_zero(table: FileTable, match: Match, options: ImportOptions) -> str:
-    """A workbook stores 1994.10 as 1994.1, and titles do not always tell the two apart."""
-    if (
-        not table.file.sheet
-        or options.merge_repeated_ids
-        or {"id", "title"} & {*match.used.values()} != {"id"}
-    ):
-        return ""
-    lines: dict[str, int] = {}
-    at = next(at for at, field in match.used.items() if field == "id")
-    for line, cell in table.column([at], ROWS_COMPARED):
-        if re.fullmatch(r"\d+\.\d+", cell) and lines.setdefault(cell, line) != line:
-            return (
-                f"lines {lines[cell]} and {line} have the id {cell}, and one may have been {cell}0. "
-                "Format the column as text, or say that they are one item (--merge-repeated-ids)"
-            )
-    return ""
 
 
 def _fault(match: Match, names: list[str], unknown: list[str], has_header: bool | None) -> str:

@@ -9,8 +9,8 @@ from transfer.formats import dates
 from transfer.formats.base import ImportOptions, Records, chosen_for
 from transfer.formats.cells import holds_dates, parser, without_markup
 from transfer.formats.columns import LISTS, Match
-from transfer.formats.lists import NEVER_SPLIT, ListRule, rule_for, split
-from transfer.reading.tables import FileTable, column_key
+from transfer.formats.lists import NEVER_SPLIT, NULL, ListRule, rule_for, split
+from transfer.reading.tables import ROWS_SEARCHED, FileTable, column_key
 from transfer.reading.text import Fault
 from transfer.records.kinds import Kind, kinds
 
@@ -76,11 +76,16 @@ def _list_rules(
     given = chosen_for(table.file, options.separators)
     rules: dict[int, ListRule] = {}
     groups: dict[tuple[str, str], list[int]] = {}
+    # R fills the places that a short list leaves with NA, so none is empty.
+    last = (
+        {cell for _, cell in table.column([max(match.numbered)], ROWS_SEARCHED)} if match.numbered else {""}
+    )
+    is_padded = "NA" in last and "" not in last
     for at, field in sorted(match.used.items()):
         if field in LISTS:
             usual = NEVER_SPLIT if at in match.numbered else match.tool and match.tool.separator
             if separator := given or usual:
-                rules[at] = ListRule(separator)
+                rules[at] = ListRule(separator, nothing="NA" if is_padded and at in match.numbered else NULL)
             else:
                 groups.setdefault((field, column_key(table.header[at].partition("[")[0])), []).append(at)
     for places in groups.values():

@@ -11,7 +11,7 @@ from catalog.names import fold
 from core.downloads import unguarded
 from transfer.reading.files import File
 from transfer.reading.text import LONGEST_LINE, Fault, lines
-from transfer.reading.workbooks import sheet_rows
+from transfer.reading.workbooks import Covered, sheet_rows
 
 DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 ROWS_SEARCHED, ROWS_WIDENING = 50, 1000
@@ -77,7 +77,7 @@ class FileTable:
             elif not self.file.sheet and any(map(str.strip, cells[width:])):
                 reason = f"has more cells than the header's {width}; put quotes around text that has"
                 yield line, Fault(f"{reason} {DELIMITERS[self.delimiter]}")
-            else:
+            elif not (self.file.sheet and _is_heading(cells, width)):
                 yield line, cells[:width] + [""] * (width - len(cells))
 
 
@@ -101,6 +101,11 @@ def find_table(file: File, known: Callable[[list[str]], int]) -> FileTable | Non
     top = tops[_likeliest_delimiter(file)] or candidates
     usual = Counter(_width(table.header) for table in top).most_common(1)[0][0]
     return next(table for table in top if _width(table.header) >= usual)
+
+
+def _is_heading(cells: list[str], width: int) -> bool:
+    """Of a part of a sheet: one cell, merged across the whole table."""
+    return len(cells) >= width > 1 and all(isinstance(cell, Covered) for cell in cells[1:width])
 
 
 def _width(cells: list[str]) -> int:

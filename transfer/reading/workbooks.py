@@ -94,7 +94,7 @@ def _text(cell: Any) -> str:
 
 def _as_shown(value: float, number_format: str) -> str:
     """With the zeros of `007` or `1994.10`, but never rounded."""
-    shown = re.fullmatch(r"(0+)(?:\.(0+))?", number_format)
+    shown = re.fullmatch(r"[#,]*(0*)(?:\.(0+))?(?:_.)?", number_format)
     before, after = (len(shown[1]), len(shown[2] or "")) if shown else (0, 0)
     if value == int(value):
         return str(int(value)).zfill(before)

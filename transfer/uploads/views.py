@@ -112,9 +112,10 @@ def _start(request: HttpRequest, key: str, form: ImportForm) -> Run:
 
 def _questions(form: ImportForm, found: Preview) -> list[str]:
     """The settings that only some uploads have a use for."""
+    asked = {file.reading.asks_for for file in found.files}
     needed = {
-        "merge_repeated_ids": found.has_clashes or not found.is_whole,
-        "accept_suggestions": any(file.reading.asks_for == "accept_suggestions" for file in found.files),
+        "merge_repeated_ids": found.has_clashes or not found.is_whole or "merge_repeated_ids" in asked,
+        "accept_suggestions": "accept_suggestions" in asked,
         "dates": any("(--dates)" in row["reason"] for file in found.files for row in file.bad_rows),
     }
     return [name for name, is_needed in needed.items() if is_needed or form.chosen(name)]
@@ -125,7 +126,8 @@ def _fields_of(form: ImportForm, reading: Reading) -> tuple[Any, list[Any], list
     if not (names := form.by_file.get(str(reading.file))):
         return None, [], []
     useful = {
-        "questions": reading.asks_for == "questions" or (reading.columns and not reading.records),
+        "questions": reading.asks_for == "questions"
+        or (reading.columns and not reading.records and not reading.asks_for),
         "separator": reading.columns and reading.asks_for != "questions",
         "header": reading.columns and not is_json(reading.file),
         "encoding": not reading.file.sheet,

@@ -261,3 +261,37 @@ def test_a_repeated_decimal_id_in_a_workbook_without_titles_is_asked_about(tmp_p
         load(tmp_path / "t.xlsx")
     load(tmp_path / "t.xlsx", merge_repeated_ids=True)
     assert [item["tags"] for item in stored("item")] == [["a", "b"]]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "tags"),
+    [
+        ("t.csv", "id,Keyword\n1,a; b\n2,c; d", [["a", "b"], ["c", "d"]]),
+        ("t.csv", "id,tag\n1,<a><b>\n2,<c><d>", [["a", "b"], ["c", "d"]]),
+        ("t.jsonl", '{"id": 1, "tag": "a, b"}\n{"id": 2, "tag": "c, d"}', [["a", "b"], ["c", "d"]]),
+        ("t.csv", 'id,tag\n1,"Klee, Paul"\n2,"Dix, Otto"', [["Klee, Paul"], ["Dix, Otto"]]),
+        ("t.csv", "id,tag\n1,a; b\n1,c; d", [["a; b", "c; d"]]),
+        ("t.csv", "id,title,Tags (comma separated)\n1,A,a", [["a"]]),
+        ("t.csv", "id,tag1,tag2\n1,a,b\n2,c,NA", [["a", "b"], ["c"]]),
+        ("t.csv", "id,tag1,tag2\n1,a,\n2,c,NA", [["a"], ["c", "NA"]]),
+        (
+            "t.csv",
+            'SourceFile,Keywords\na,"A|C, b"\nb,A|C\nc,"A|C, d"',
+            [["A|C", "b"], ["A|C"], ["A|C", "d"]],
+        ),
+    ],
+)
+def test_the_cells_show_what_a_name_leaves_open(tmp_path, name, text, tags):
+    load(save(tmp_path / name, text))
+    assert [item["tags"] for item in stored("item")] == tags
+
+
+def test_a_heading_across_a_sheet_is_no_item_and_any_format_keeps_a_zero(tmp_path):
+    book = openpyxl.Workbook()
+    for row in ["id", "tags"], ["Paintings"], [1994.1, "a"], [1994.1, "b"]:
+        book.active.append(row)
+    book.active.merge_cells("A2:B2")
+    book.active["A4"].number_format = "#.00_ "
+    book.save(tmp_path / "t.xlsx")
+    load(tmp_path / "t.xlsx")
+    assert [item["id"] for item in stored("item")] == ["1994.1", "1994.10"]
