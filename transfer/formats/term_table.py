@@ -74,7 +74,8 @@ def _columns(header: list[str]) -> list[Column]:
         name, language = name.strip().removeprefix("skos:"), ""
         if column_key(name) not in FIELDS and (parts := WITH_LANGUAGE.fullmatch(name)):
             name, language = parts[1], parts[2].lower()
-        field = FIELDS.get(column_key(name))
+        # A thesaurus writes USE in capitals. In other tables, “use” is what a thing is for.
+        field = "successors" if name == "USE" else FIELDS.get(column_key(name))
         if field and (not language or (field in BY_LANGUAGE and not header[at].lower().endswith("id"))):
             found.append((at, column_key(name), field, language))
     return found

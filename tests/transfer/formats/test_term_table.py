@@ -46,3 +46,10 @@ def test_a_plain_list_of_tags(tmp_path):
 def test_a_table_about_items_is_left_to_them(tmp_path, header):
     table(tmp_path, f"{header}\nhttp://x.org/1,term\n")
     assert len(stored("item")) == 1 and not stored("term")
+
+
+def test_a_thesaurus_leads_from_a_term_to_the_one_to_use(tmp_path):
+    table(tmp_path, "Term,USE\nHounds,Dogs\nDogs,\n")
+    assert (tree(), tag("hounds").name) == ({"Dogs": []}, "Dogs")
+    load(save(tmp_path / "herbs.csv", "Term,Broader,Use\nMint,Herbs,Tea\n"), into="herbs")
+    assert tree("herbs") == {"Mint": ["Herbs"], "Herbs": []}
