@@ -192,3 +192,18 @@ def test_any_texts_give_the_same_terms_together_as_alone(texts):
     for text, bag in zip(texts, Bags.of_texts(texts, "en").each(len(texts)), strict=True):
         alone = Bags.of_texts([text], "en")
         assert (bag.keys.tolist(), bag.counts.tolist()) == (alone.keys.tolist(), alone.counts.tolist())
+
+
+@pytest.mark.parametrize(
+    ("text", "phrases"),
+    [
+        ("豆腐可以冷冻吗", []),
+        ("花椒的味道。花椒怎么炒", ["花椒"]),
+        ("用 wok 煮米饭", ["wok"]),
+        ("My cast iron, and a skillet", ["skillet"]),
+        ("", []),
+    ],
+)
+def test_phrases_are_words_that_no_label_covers(train, text, phrases):
+    speaker = Library(train, [("One", [])], ["cast-iron", "豆腐"]).model.speaker()
+    assert speaker.phrases(text, lambda said: np.zeros(len(said)), 5) == phrases

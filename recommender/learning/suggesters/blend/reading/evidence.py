@@ -190,7 +190,7 @@ def _dull_stems(rarity: Lookup, texts: int, language: str) -> np.ndarray:
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
     common = rarity.values[:-1] < rarity_of(max(2, DULL * texts), texts)
-    listed = Bags.of_texts(sorted(ENGLISH_STOP_WORDS) if language == "en" else [], language).keys
+    listed = Bags.of_texts(sorted(ENGLISH_STOP_WORDS), language).keys
     keys = np.union1d(rarity.keys[common], listed)
     return keys[kinds_of(keys) == STEM]
 

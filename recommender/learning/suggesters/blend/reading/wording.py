@@ -1,15 +1,16 @@
 """In the text's own words: why a tag was suggested, and which phrases might be new tags."""
 
-import re
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import regex
 
 from recommender.learning.suggesters.blend.reading.evidence import Sources
 from recommender.learning.suggesters.blend.reading.labels import PLAIN, QUALIFIER, root_of
 from recommender.learning.suggesters.blend.reading.terms import (
+    STEM,
+    UNSPACED,
     Bags,
     Word,
     hashes,
@@ -26,6 +27,10 @@ TELLING = 0.3  # A word is a reason for a tag that this share of its items have,
 LONGEST_PHRASE = 3  # in words
 PHRASES_FROM = 20_000  # characters
 SHORTLIST = 16  # phrases that are compared with the text by meaning
+UNSPACED_SIGN = regex.compile(UNSPACED)
+GRAMMAR = regex.compile(
+    r"[\p{Hiragana}的了吗嗎呢吧么麼怎是在和与與或也很才这這那我你他她它]"
+)  # ends a phrase
 
 
 @dataclass
@@ -62,7 +67,7 @@ class Wording:
             stems.update(own)
             whole.update(own if present.issuperset(own) else ())
             roots.update(root for root in map(root_of, own_words, own) if len(root) >= SHORTEST_ROOT)
-        has_root = re.compile("|".join(map(re.escape, roots))).search
+        has_root = regex.compile("|".join(map(regex.escape, roots))).search
         return [
             n
             for n, (word, stem) in enumerate(spellings)
@@ -70,47 +75,55 @@ class Wording:
         ]
 
     def phrases(self, text: str, closeness: Callable[[list[str]], np.ndarray], limit: int) -> list[str]:
-        """Runs of words that are rare elsewhere, close to the text in meaning, and no tag's label."""
-        words, sources = words_of(text[:PHRASES_FROM]), self.sources
-        stems = stemmed(words, sources.language[0])[1]
-        keys = hashes(stems)
-        rarity, uses, spans = sources.rarity.of(keys), Counter[tuple[str, ...]](), {}
-        for start, end in _runs(text, words, places_among(sources.dull, keys) >= 0):
-            uses[run := tuple(stems[start:end])] += 1
-            spans.setdefault(run, (start, end))
-        # Two words belong together if they do so elsewhere too.
-        familiar = places_among(sources.rarity.keys, pair_keys(keys)) >= 0
-        weights = {
-            run: rarity[start:end].mean()
-            * (1 + np.log(uses[run]))
-            * (end - start) ** 0.25
-            / (1 + start / 200)
-            / (1 if uses[run] > 1 or familiar[start : end - 1].all() else 1.3 ** (end - start - 1))
-            for run, (start, end) in spans.items()
-        }
-        shortlist = sorted(weights, key=lambda run: -weights[run])[: 3 * SHORTLIST]
-        said = {run: text[words[spans[run][0]].start : words[spans[run][1] - 1].end] for run in shortlist}
-        shortlist = [run for run in shortlist if not self._is_label(said[run], len(run))][:SHORTLIST]
-        close = closeness([said[run] for run in shortlist])
-        chosen: list[tuple[str, ...]] = []
-        for n in np.argsort([-weights[run] * np.exp(3 * close[n]) for n, run in enumerate(shortlist)]):
-            if not any(set(shortlist[n]) & set(other) for other in chosen):
-                chosen.append(shortlist[n])
-        return [said[run] for run in chosen[:limit]]
+        """Runs of words that are rare elsewhere, close to the text in meaning, and not just tags' labels."""
+        text = text[:PHRASES_FROM]
+        words = words_of(text)
+        weighed = sorted(self._weighed_runs(text, words), reverse=True)[:SHORTLIST]
+        said = [text[words[start].start : words[end - 1].end] for _, start, end, _ in weighed]
+        scores = np.array([weight for weight, *_ in weighed]) * np.exp(3 * closeness(said))
+        chosen, used = [], set[int]()
+        for n in (-scores).argsort(kind="stable"):
+            if used.isdisjoint(stems := weighed[n][-1]):
+                chosen.append(said[n])
+                used.update(stems)
+        return chosen[:limit]
 
-    def _is_label(self, phrase: str, words: int) -> bool:
-        bag, labels = Bags.of_texts([phrase], self.sources.language[0]), self.sources.labels
-        whole = labels.match(bag, np.zeros(len(bag.keys))).shares[0] > PLAIN
-        return bool(((labels.stem_shares[whole] > 0).sum(axis=1) >= words).any())
+    def _weighed_runs(
+        self, text: str, words: list[Word]
+    ) -> Iterator[tuple[float, int, int, tuple[int, ...]]]:
+        """Each one's weight, where it first starts and ends, and its stems."""
+        sources, language = self.sources, self.sources.language[0]
+        keys, bag = hashes(stemmed(words, language)[1]), Bags.of_texts([text], language)
+        named = sources.labels.match(bag, np.zeros(len(bag.keys))).shares[STEM] > PLAIN
+        in_label = np.isin(keys, sources.labels.stems[named])
+        unspaced = np.array([bool(UNSPACED_SIGN.match(word.text)) for word in words], dtype=bool)
+        barred = (places_among(sources.dull, keys) >= 0) | (unspaced & in_label)
+        runs: dict[tuple[int, ...], list[tuple[int, int]]] = {}
+        for start, end in _runs(text, words, barred, unspaced):
+            if not in_label[start:end].all():
+                runs.setdefault(tuple(keys[start:end].tolist()), []).append((start, end))
+        # What other texts have too belongs together. Without spaces, nothing else tells a word.
+        seen, seen_paired = (places_among(sources.rarity.keys, each) >= 0 for each in (keys, pair_keys(keys)))
+        rarity = sources.rarity.of(keys)
+        for run, ((start, end), *again) in runs.items():
+            recurs = bool(again) or (seen[start:end].all() and seen_paired[start : end - 1].all())
+            if recurs or not unspaced[start]:
+                weight = rarity[start:end].mean() * (1 + np.log1p(len(again))) * len(run) ** 0.25
+                yield weight / (1 + start / 200) / (1 if recurs else 1.3 ** (len(run) - 1)), start, end, run
 
 
-def _runs(text: str, words: list[Word], dull: np.ndarray) -> Iterator[tuple[int, int]]:
-    """Of a few words that no dull word, number or punctuation comes between."""
+def _runs(
+    text: str, words: list[Word], barred: np.ndarray, unspaced: np.ndarray
+) -> Iterator[tuple[int, int]]:
+    """Of a few words, in one kind of script, that no barred word, number or punctuation comes between."""
     for start in range(len(words)):
         for last in range(start, min(start + LONGEST_PHRASE, len(words))):
-            word = words[last]
-            parted = last > start and text[words[last - 1].end : word.start] not in ("", " ", "-")
-            if dull[last] or parted or len(word.text) < 2 or not any(map(str.isalpha, word.text)):
+            word, joints = words[last], ("",) if unspaced[start] else (" ", "-")
+            parted = last > start and text[words[last - 1].end : word.start] not in joints
+            is_word = (
+                len(word.text) > 1 and any(map(str.isalpha, word.text)) and not GRAMMAR.search(word.text)
+            )
+            if barred[last] or parted or unspaced[last] != unspaced[start] or not is_word:
                 break
             yield start, last + 1
 
