@@ -120,3 +120,14 @@ def test_an_items_page_says_why_and_adds_a_phrase(transactional_db, train, add_i
     page.get_by_role("button", name="Add heist as a new tag").click()
     expect(page.locator("#user-tags")).to_contain_text("heist")
     expect(page.get_by_role("button", name="Add heist as a new tag")).to_have_count(0)
+
+
+def test_reasons_leave_a_tags_name_whole_on_a_phone(transactional_db, train, add_item, open_page, editor):
+    train("blend", **QUICK)
+    item = add_item("new", title="crime film 3 of a gangster")
+    page = open_page(item.get_absolute_url(), editor)
+    page.set_viewport_size({"width": 375, "height": 700})
+    for address in (page.url, page.url.split("items/")[0] + f"playground/?text={item.title}"):
+        page.goto(address)
+        expect(page.locator("tr.why").first).to_be_visible()
+        assert page.get_by_role("rowheader").filter(has_text="gangster").first.bounding_box()["width"] > 90
