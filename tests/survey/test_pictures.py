@@ -95,3 +95,11 @@ def test_with_no_title_and_a_picture_that_never_comes_only_not_sure_is_taken(pag
     page.keyboard.press("0")
     expect(page.locator("#code")).to_be_visible()
     assert scores() == [1, -1]
+
+
+def test_every_answer_is_in_view_under_a_picture_on_a_short_phone(page):
+    page.set_viewport_size({"width": 375, "height": 667})
+    page.reload()
+    wait_for_question(page, 1)
+    expect(page.locator("#picture")).to_be_visible()
+    expect(button(page, "Not sure")).to_be_in_viewport(ratio=1)
