@@ -47,7 +47,7 @@ def meanings_of(
             (DESCRIPTIONS, list(term.descriptions.values())[:2]),
             (BROADER, [vocabulary[pk].name for pk in term.broader if pk in vocabulary]),
         ]
-        rows.append(row := {})
+        rows.append(row := dict[int, float]())
         for weight, wordings in parts:
             for wording in wordings:
                 column = texts.setdefault(wording.replace("-", " ").replace("_", " "), len(texts))

@@ -67,7 +67,7 @@ def _similar_items(engine: SuggestionEngine, subject: Subject, tags: list[int | 
     ranks = {pk: rank for rank, pk in enumerate(engine.similar(subject)) if pk != subject.pk}
     uses = ItemTag.objects.filter(item__in=ranks, tag__in=tags)
     rows = uses.values_list("item", "tag", "item__external_id", "item__title")
-    found = defaultdict(list)
+    found: dict[int | None, list[dict[str, Any]]] = defaultdict(list)
     for pk, tag, external_id, title in sorted(rows, key=lambda row: ranks[row[0]]):
         found[tag].append({"id": external_id, "title": title, "pk": pk})
     return [found[tag][:SHOWN] for tag in tags]

@@ -73,8 +73,8 @@ def _array(cell: str) -> list[str]:
             return re.findall(r"\[([^\[\]]+)\]", cell)
         parts = split(cell[1:-1], next((mark for mark in "|;" if mark in cell), ","))
         return [quoted[1] if (quoted := IN_QUOTES.fullmatch(part)) else part for part in parts]
-    parts = re.findall(rf"{QUOTED}|([^,]+)", cell[1:-1])
-    return [_unquoted(quoted) or plain for quoted, plain in parts if plain.strip() not in ("NULL", '""')]
+    found = re.findall(rf"{QUOTED}|([^,]+)", cell[1:-1])
+    return [_unquoted(quoted) or plain for quoted, plain in found if plain.strip() not in ("NULL", '""')]
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ TRUSTED = 0.2  # unless they are applied to less than this share of the items th
 @dataclass
 class Blend(DenseSuggester):
     params_type = BlendParams
-    reads = ("autotags", "texts", *SPACES)
+    reads = tuple[str, ...](("autotags", "texts", *SPACES))
     reads_glossary = True
 
     associations: Associations | None  # unless too few tags were in use
@@ -60,7 +60,7 @@ class Blend(DenseSuggester):
         return replace(self, reader=self.reader and self.reader.with_labels(glossary, columns))
 
     def speaker(self) -> Speaker | None:
-        return self.reader and Wording(self.reader.sources)
+        return Wording(self.reader.sources) if self.reader else None
 
     def remembered(self) -> np.ndarray:
         parts = [part.example_rows for part in (self.reader, self.associations) if part]

@@ -99,7 +99,7 @@ def _hold_out(
     forgetting = (NEW - listed * (uses == 1).sum() / tags.nnz) * (uses > 0) * (uses < len(examples) / 4)
     asked = rng.permutation(len(examples))[:MOST_HELD_OUT]
     folds = np.array_split(asked, min(len(asked), -(-FOLDS * len(asked) // len(examples))))
-    candidates, tables, fair = [], [], []
+    candidates, tables, fair = [], list[np.ndarray](), []
     for fold in folds:
         forgotten = rng.random(len(uses)) < forgetting
         rest = keep_entries(tags, ~np.isin(entry_rows(tags), fold) & ~forgotten[tags.indices])

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -88,7 +88,7 @@ class Sources(Storable):
 
     def taught(self, tags: csr_array, mentions: Mentions) -> Self:
         """As if the examples had these tags."""
-        spaces = {block: meanings.taught(tags) for block, meanings in self.spaces.items()}
+        spaces: dict[str, Any] = {block: meanings.taught(tags) for block, meanings in self.spaces.items()}
         examples, usage = replace(self.examples, tags=tags), Usage.fit(tags, mentions)
         return replace(self, examples=examples, usage=usage, **spaces)
 
@@ -96,7 +96,7 @@ class Sources(Storable):
         """`tags` has a column for each row of the glossary: a known one, or the next that is free."""
         is_new, count = tags >= self.tag_count, max(self.tag_count, tags.max() + 1)
         more = Labels.fit(glossary.labels, self.language[0], self.rarity, self.labels.rarity)
-        spaces = {
+        spaces: dict[str, Any] = {
             block: meanings.with_names(glossary.vectors[block][is_new]) if is_new.any() else meanings
             for block, meanings in self.spaces.items()
         }

@@ -61,7 +61,7 @@ class Wording:
 
     def _naming(self, labels: Sequence[str], spellings: list[tuple[str, str]], dull: np.ndarray) -> list[int]:
         """Which of the text's words and stems are in the labels. A dull one counts only in a whole label."""
-        present, whole, stems, roots = {stem for _, stem in spellings}, set(), set(), {"\0"}
+        present, whole, stems, roots = {stem for _, stem in spellings}, set[str](), set[str](), {"\0"}
         for label in labels:
             own_words, own = stemmed(words_of(QUALIFIER.sub("", label)), self.sources.language[0])
             stems.update(own)
