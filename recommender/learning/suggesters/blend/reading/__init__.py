@@ -27,6 +27,7 @@ FOLDS = 10
 MOST_HELD_OUT = 12_000
 FEWEST_EXAMPLES = 5  # With fewer, the formula is not corrected.
 NEW = 0.05  # at least this share of the right tags that the judge learns from have no example
+FEW_MENTIONS = 30
 SAMPLE = 20_000  # items, tagged or not, that show what is usual in a text
 
 
@@ -82,7 +83,12 @@ class Reader(Storable):
         return replace(self, sources=self.sources.with_labels(glossary, tags))
 
     def chances(self, evidence: Evidence) -> np.ndarray:
-        return sigmoid(log_odds(NUMPY, self.judge, table(evidence.features)[None])[0])
+        tables = table(evidence.features)[None]
+        chances = sigmoid(log_odds(NUMPY, self.judge, tables)[0])
+        # Examples that name no tags cannot have taught that a name counts for less than the formula says.
+        if (untaught := 1 - self.sources.usage.counts[1].sum() / FEW_MENTIONS) > 0:
+            return np.maximum(chances, untaught * sigmoid(tables[0, 0]) * evidence.features["named"])
+        return chances
 
 
 def _hold_out(
