@@ -34,11 +34,13 @@ class FreshForm(forms.BaseForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self._stored = {field.name: field.field.prepare_value(field.initial) for field in self}
+        # Not `self[name]`, which the form would keep, though an inline's formset is yet to hide its key.
+        bound = {name: field.get_bound_field(self, name) for name, field in self.fields.items()}
+        self._stored = {name: one.field.prepare_value(one.initial) for name, one in bound.items()}
         self._stale: dict[str, str] = {}
         for name, seen in QueryDict(self.data.get(self.add_prefix("_seen"), "")).items():
             if name in self._stored:
-                self._compare(self[name], str(seen))
+                self._compare(bound[name], str(seen))
 
     def seen(self) -> str:
         prints = urlencode(

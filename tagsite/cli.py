@@ -27,6 +27,8 @@ usage: tagsite COMMAND [--help]
   web, worker, scheduler
                  The three parts of `serve`, to run apart
   is_listening   Check that a worker or the scheduler is alive
+  dumpdata, loaddata
+                 Move a whole site to another database
 
 `tagsite help` also lists Django's commands, such as createsuperuser and changepassword.
 """

@@ -27,9 +27,8 @@ def test_commands_that_need_more_than_the_sample_are_spelt_right():
 
 
 def test_the_overview_lists_every_command():
-    ours = {
-        name for name, app in get_commands().items() if app in ("tagsite", "catalog", "survey", "recommender")
-    }
+    apps = ("tagsite", "recommender", "survey", "transfer", "runs", "catalog")
+    ours = {name for name, app in get_commands().items() if app in apps}
     assert ours - set(re.findall(r"\w+", OVERVIEW)) == set()
 
 

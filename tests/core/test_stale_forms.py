@@ -59,3 +59,8 @@ def test_what_the_form_does_not_show_or_agrees_with_is_no_obstacle(page, collect
     page.fill("#id_title", "Same")
     save(page)
     expect(page.get_by_text("changed successfully")).to_be_visible()
+
+
+def test_an_inline_keeps_its_key_hidden(collection, staff, signed_in):
+    page = signed_in(staff).get(f"/admin/catalog/collection/{collection.pk}/change/").text
+    assert '<input type="hidden" name="model_settings-0-collection"' in page
