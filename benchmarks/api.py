@@ -58,20 +58,6 @@ def titles(data: Path, sites: Sites, quick: bool) -> None:
                 row(f"`{model}`, {database}, {count} connections", figures)
 
 
-def prefix(data: Path, sites: Sites, quick: bool) -> None:
-    heading("Completing one to three letters for a title, on books: one connection")
-    dataset, model = data / "text/books", "linear" if quick else "blend"
-    queries = [
-        {"title": item["title"], "prefix": item["tags"][0][:letters]}
-        for item in read_items(dataset, "test")
-        for letters in (1, 2, 3)
-    ]
-    for database, site in _serving(sites, dataset, *dataset.glob("vocab*")):
-        site.run("train", "c", model)
-        _load(site, queries)  # to warm up
-        row(f"`{model}`, {database}", _describe([_load(site, queries, 1) for _ in range(ROUNDS)]))
-
-
 def collections(data: Path, sites: Sites, quick: bool) -> None:
     heading(f"{COLLECTIONS} collections in turn, each of {ITEMS_IN_EACH:,} items of tate: four connections")
     dataset, names = data / "suggest/tate", [f"c{number}" for number in range(COLLECTIONS)]
@@ -91,7 +77,7 @@ def collections(data: Path, sites: Sites, quick: bool) -> None:
             row(f"`linear`, {database}", _beside(many, "one collection", one))
 
 
-PARTS = {"api": tags, "titles": titles, "prefix": prefix, "collections": collections}
+PARTS = {"api": tags, "titles": titles, "collections": collections}
 
 
 def _autotags(item: Item) -> str:
@@ -109,10 +95,10 @@ def _new_titles(items: list[Item]) -> Iterator[str]:
             yield title
 
 
-def _serving(sites: Sites, dataset: Path, *more_files: Path) -> Iterator[tuple[str, Site]]:
+def _serving(sites: Sites, dataset: Path) -> Iterator[tuple[str, Site]]:
     for database, new_site in sites:
         with new_site as site:
-            site.run("import_data", "c", *more_files, dataset / "train.jsonl.gz")
+            site.run("import_data", "c", dataset / "train.jsonl.gz")
             site.serve("web", "--workers=2")
             yield database, site
 

@@ -2,12 +2,11 @@
 
 import json
 import random
-from collections.abc import Iterable
-from contextlib import AbstractContextManager
 from pathlib import Path
 from statistics import fmean
 from urllib.parse import urlencode
 
+from benchmarks.api import Sites
 from benchmarks.measuring import command, heading, latency, row
 from benchmarks.peers.data import Item, read_items
 from tests.site import Site
@@ -15,7 +14,7 @@ from tests.site import Site
 ITEMS, QUICK_ITEMS, QUERIES = 1_000_000, 100_000, 200
 
 
-def search(data: Path, sites: Iterable[tuple[str, AbstractContextManager[Site]]], quick: bool) -> None:
+def search(data: Path, sites: Sites, quick: bool) -> None:
     count, books = QUICK_ITEMS if quick else ITEMS, read_items(data / "text/books", "train")
     titles = [item["title"] for item in read_items(data / "text/books", "test")][:QUERIES]
     for database, opening in sites:
