@@ -26,7 +26,7 @@ def new_site(database: str) -> Iterator[Site]:
         if database == "postgres":
             postgres, redis = stack.enter_context(Postgres()), stack.enter_context(Redis())
             variables = {"DATABASE_URL": postgres.new_database(), "REDIS_URL": redis.url}
-        site = stack.enter_context(Site(folder, **variables))
+        site = stack.enter_context(Site(folder, TAGSITE_TEXT_ENCODER="", **variables))  # tests turn it off
         site.run("migrate")
         yield site
         site.log.unlink(missing_ok=True)

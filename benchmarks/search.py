@@ -20,7 +20,7 @@ def search(data: Path, sites: Sites, quick: bool) -> None:
     for database, opening in sites:
         with opening as site:
             heading(f"Search in {count:,} items, {database}")
-            site.env |= {"TAGSITE_TEXT_ENCODER": "", "PYTHONPATH": str(Path(__file__).parents[1])}
+            site.env |= {"PYTHONPATH": str(Path(__file__).parents[1])}
             write_items(site.folder / "items.jsonl", books, count)
             command(site, "import_data", "import_data", "c", "items.jsonl")
             asked = {"topics": [item["title"] for item in books[:5000]], "queries": titles}
